@@ -1,0 +1,93 @@
+"""The ops to generate: parsed, selected and documented, with a count of the rest."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from genop_runtime.library import wheel_folder
+
+from . import graphs, prose, sources
+from .messages import GenopError, note
+from .model import Op
+from .options import Options
+from .overlays import Overlays
+from .parse import UnknownDTypeError, parse_op
+from .python.names import function_name
+from .sources import Source
+
+
+@dataclass(frozen=True)
+class Catalog:
+    source: Source
+    ops: Sequence[Op]
+    left_out: Counter[str]
+    """How many ops were left out, by reason."""
+    from_wheel: frozenset[str]
+    """The ops whose prose came from the TensorFlow wheel."""
+
+
+def build(options: Options) -> Catalog:
+    source = sources.choose(options.ops, options.op_library)
+    overlays, renames = Overlays(options.api_def), Overlays()
+    wheel = options.wheel_docs and not source.libraries and wheel_folder()
+    docstrings = prose.read_docstrings(wheel) if wheel else {}
+    used = _used_by_models(options.for_model, source)
+    ops, from_wheel = [], set()
+    left_out: Counter[str] = Counter()
+    for op_def in source.op_defs:
+        if reason := _reason_to_leave_out(op_def.name, options, used):
+            left_out[reason] += 1
+            continue
+        try:
+            op = parse_op(op_def)
+        except UnknownDTypeError:
+            note(f"{op_def.name} needs a dtype that genop does not know.")
+            left_out["with an unknown dtype"] += 1
+            continue
+        except GenopError as error:
+            raise GenopError(f"{source.label}: {error}") from None
+        if not op.summary and op.name in docstrings:
+            op = prose.document(op, docstrings[op.name], renames)
+            from_wheel.update([op.name] if op.summary else [])
+        if library := source.libraries.get(op.name):
+            op = replace(op, library=_relative(library, options.out))
+        if (op := overlays.apply(op)).visibility == "SKIP":
+            left_out["skipped by an ApiDef"] += 1
+        else:
+            ops.append(op)
+    return Catalog(source, ops, left_out, frozenset(from_wheel))
+
+
+def matches(op_type: str, globs: Sequence[str]) -> bool:
+    """Whether a glob fits the op in either spelling, `MatMul` or `mat_mul`."""
+    return any(
+        fnmatchcase(op_type, glob) or fnmatchcase(function_name(op_type), glob)
+        for glob in globs
+    )
+
+
+def _reason_to_leave_out(name: str, options: Options, used: set[str] | None) -> str:
+    if name.startswith("_"):
+        return "internal"
+    if used is not None and name not in used:
+        return "not in the model"
+    if options.include and not matches(name, options.include):
+        return "not included"
+    return "excluded" if matches(name, options.exclude) else ""
+
+
+def _used_by_models(models: Sequence[Path], source: Source) -> set[str] | None:
+    if not models:
+        return None
+    used = {op for m in models for op in graphs.ops_used(graphs.read_meta_graphs(m))}
+    lacking = sorted(used - {op_def.name for op_def in source.op_defs})
+    if lacking and not source.libraries:
+        note(f"The model uses ops that {source.label} lacks: {', '.join(lacking)}.")
+    return used
+
+
+def _relative(library: Path, package: Path) -> str:
+    return os.path.relpath(library.parent.resolve() / library.name, package.resolve())

@@ -1,0 +1,167 @@
+"""The command line. Commands import what they need, so that `--help` is prompt."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from . import __version__
+from .messages import GenopError, count
+
+if TYPE_CHECKING:
+    from .catalog import Catalog
+
+PATH = click.Path(path_type=Path, readable=False)
+
+ops_option = click.option(
+    "--ops", type=PATH, metavar="FILE", help="Read this OpList (.pb or .pbtxt), not libtensorflow."
+)
+op_library_option = click.option(
+    "--op-library", type=PATH, multiple=True, metavar="FILE", help="Read the ops of this custom-op library. Repeatable."
+)
+api_def_option = click.option(
+    "--api-def", type=PATH, multiple=True, help="Apply this ApiDef file or folder. Repeatable; the later wins."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            from genop_runtime import Error
+
+            if isinstance(error, Error):
+                raise GenopError(str(error)) from None
+            raise
+
+
+@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="genop")
+def main() -> None:
+    """Generate typed Python functions for TensorFlow's ops."""
+
+
+@main.command()
+@click.option("--out", type=PATH, metavar="DIR", help="The package to write.  [default: generated/genop_ops]")
+@ops_option
+@op_library_option
+@api_def_option
+@click.option("--include", multiple=True, metavar="GLOB", help="Only these ops. Repeatable.")
+@click.option("--exclude", multiple=True, metavar="GLOB", help="Not these ops. Repeatable.")
+@click.option("--for-model", type=PATH, multiple=True, help="Only the ops of this SavedModel or GraphDef. Repeatable.")
+@click.option("--templates", type=PATH, metavar="DIR", help="Override templates.")
+@click.option("--wheel-docs/--no-wheel-docs", default=None, help="Take missing prose from the TensorFlow wheel.  [default: on]")
+@click.option("--check", is_flag=True, help="Write nothing; exit 1 if the package differs.")
+def generate(check: bool, **flags: Any) -> None:
+    """Write a package with a typed function for each op."""
+    from .generate import generate
+    from .options import resolve
+
+    _finish(*generate(resolve(**flags), check=check))
+
+
+@main.command("list")
+@click.argument("glob", default="*")
+@ops_option
+@op_library_option
+@api_def_option
+@json_option
+def list_(glob: str, as_json: bool, **flags: Any) -> None:
+    """List the ops that match GLOB, in either spelling."""
+    from .reports.browse import format_list, list_ops
+
+    _finish(_present(list_ops(_catalog(flags), glob), format_list, as_json))
+
+
+@main.command()
+@click.argument("op")
+@ops_option
+@op_library_option
+@api_def_option
+def show(op: str, **flags: Any) -> None:
+    """Show an op's signature, documentation and kernels."""
+    from .reports.browse import show
+
+    _finish(show(_catalog(flags), op))
+
+
+@main.command()
+@click.argument("old")
+@click.argument("new")
+@json_option
+def diff(old: str, new: str, as_json: bool) -> None:
+    """Compare two sets of ops; exit 1 if NEW breaks graphs built with OLD.
+
+    Each is an OpList file, an op library, a libtensorflow, a generated package,
+    `installed` or `bundled`.
+    """
+    from .reports.diff import diff, format_diff
+    from .sources import named
+
+    changes = diff(named(old), named(new))
+    report = _present(changes, format_diff, as_json)
+    _finish(report, not any(change.breaking for change in changes))
+
+
+@main.command()
+@click.argument("file", type=PATH)
+@ops_option
+@op_library_option
+def dump(file: Path, ops: Path | None, op_library: tuple[Path, ...]) -> None:
+    """Save the registry to FILE (.pb or .pbtxt), for `diff` and `--ops`."""
+    from .sources import choose, save
+
+    save(source := choose(ops, op_library), file)
+    _finish(f"Wrote {file}, {count(len(source.op_defs), 'op')} from {source.label}.")
+
+
+@main.command()
+@click.argument("model", type=PATH)
+@op_library_option
+@click.option("--dot", is_flag=True, help="Print the graph for Graphviz.")
+@json_option
+def inspect(model: Path, op_library: tuple[Path, ...], dot: bool, as_json: bool) -> None:
+    """Describe a SavedModel or GraphDef without running it."""
+    from .graphs import read_meta_graphs
+    from .reports.dot import to_dot
+    from .reports.inspection import format_inspection, inspect
+    from .sources import choose
+
+    if dot and as_json:
+        raise click.UsageError("--dot and --json cannot be combined")
+    graphs = read_meta_graphs(model)
+    if dot:
+        _finish(to_dot(graphs[0].graph_def))
+    known = [choose(None, ()), *([choose(None, op_library)] if op_library else [])]
+    _finish(_present(inspect(graphs, known), format_inspection, as_json))
+
+
+@main.command()
+@click.argument("package", type=PATH, required=False)
+def doctor(package: Path | None) -> None:
+    """Check libtensorflow against PACKAGE, by default the installed genop_ops."""
+    from .reports.doctor import diagnose
+
+    _finish(*diagnose(package))
+
+
+def _catalog(flags: dict[str, Any]) -> "Catalog":
+    from .catalog import build
+    from .options import resolve
+
+    return build(replace(resolve(**flags), include=(), exclude=(), for_model=()))
+
+
+def _present(report: Any, as_text: Callable[[Any], str], as_json: bool) -> str:
+    return json.dumps(report, indent=2, default=asdict) if as_json else as_text(report)
+
+
+def _finish(report: str, success: bool = True) -> None:
+    """Print the report and exit."""
+    click.echo(report)
+    raise SystemExit(0 if success else 1)

@@ -1,0 +1,30 @@
+"""What genop tells its user beside its results."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+import click
+
+Item = TypeVar("Item")
+
+
+class GenopError(click.ClickException):
+    """A problem with the user's input or machine: one message, no traceback."""
+
+    exit_code = 2  # 1 is an answer, of `--check` and `diff`.
+
+
+def note(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def progress(items: Iterable[Item], length: int, label: str) -> Iterator[Item]:
+    """`items`, with a progress bar if there is a terminal to see it."""
+    hidden = not sys.stderr.isatty()
+    with click.progressbar(items, length, label, hidden, file=sys.stderr) as bar:
+        yield from bar

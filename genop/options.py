@@ -1,0 +1,62 @@
+"""What to generate: the command line over `[tool.genop]` in pyproject.toml."""
+
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from . import files
+from .messages import GenopError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    out: Path = Path("generated/genop_ops")
+    ops: Path | None = None
+    op_library: Sequence[Path] = ()
+    api_def: Sequence[Path] = ()
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    for_model: Sequence[Path] = ()
+    templates: Path | None = None
+    wheel_docs: bool = True
+
+
+def resolve(**flags: Any) -> Options:
+    """The flags that were given, with the nearest pyproject.toml for the rest."""
+    given = {name: value for name, value in flags.items() if value not in (None, ())}
+    settings = _read_settings(Path.cwd())
+    if given.keys() & (sources := {"ops", "op_library"}):
+        settings = {name: v for name, v in settings.items() if name not in sources}
+    return Options(**(settings | given))
+
+
+def _read_settings(start: Path) -> dict[str, Any]:
+    candidates = (folder / "pyproject.toml" for folder in (start, *start.parents))
+    if not (path := next(filter(Path.is_file, candidates), None)):
+        return {}
+    try:
+        table = tomllib.loads(files.read_text(path)).get("tool", {}).get("genop", {})
+        return dict(_setting(key, value, path) for key, value in table.items())
+    except tomllib.TOMLDecodeError as error:
+        raise GenopError(f"{path}: {error}") from None
+    except AttributeError:
+        raise GenopError(f"{path}: [tool.genop] must be a table") from None
+
+
+def _setting(key: str, value: Any, path: Path) -> tuple[str, Any]:
+    defaults = {field.name: field.default for field in fields(Options)}
+    if (name := key.replace("-", "_")) not in defaults:
+        known = ", ".join(name.replace("_", "-") for name in defaults)
+        raise GenopError(f"{path}: [tool.genop] has no setting {key!r}; use {known}")
+    repeatable = defaults[name] == ()
+    kind = bool if name == "wheel_docs" else str
+    items = value if repeatable and isinstance(value, list) else [value]
+    if not all(isinstance(item, kind) for item in items):
+        expected = "true or false" if kind is bool else "a string"
+        suffix = " or a list of them" if repeatable else ""
+        raise GenopError(f"{path}: [tool.genop] {key} must be {expected}{suffix}")
+    if kind is str and name not in ("include", "exclude"):
+        items = [path.parent / item for item in items]
+    return name, tuple(items) if repeatable else items[0]

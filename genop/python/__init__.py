@@ -1,0 +1,1 @@
+"""Every decision about how the model looks in Python, as pure functions."""

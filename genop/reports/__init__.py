@@ -1,0 +1,1 @@
+"""The commands that only tell: list, show, diff, inspect and doctor."""

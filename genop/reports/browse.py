@@ -1,0 +1,89 @@
+"""`genop list` and `genop show`."""
+
+import difflib
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import genop_runtime as rt
+from genop_runtime import registry
+from genop_runtime.protos.values import attr_value
+
+from ..catalog import Catalog, matches
+from ..messages import GenopError
+from ..model import Op
+from ..python.functions import build_function
+from ..python.names import function_name
+from ..python.namespace import Namespace
+
+
+def list_ops(catalog: Catalog, glob: str) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": op.name,
+            "function": function_name(op.name),
+            "summary": " ".join(op.summary.split()),
+            "deprecated": op.deprecation is not None,
+        }
+        for op in catalog.ops
+        if matches(op.name, [glob])
+    ]
+
+
+def format_list(rows: Sequence[dict[str, Any]]) -> str:
+    if not rows:
+        raise GenopError("no op matches; a glob looks like 'Conv*' or '*_v2'")
+    width = min(max(len(row["name"]) for row in rows), 36)
+    return "\n".join(
+        f"{row['name']:{width}}  {row['function']:{width + 4}}  "
+        f"{'(deprecated) ' if row['deprecated'] else ''}{row['summary']}".rstrip()
+        for row in rows
+    )
+
+
+def show(catalog: Catalog, name: str) -> str:
+    op = _find(catalog, name)
+    function = build_function(op, Namespace(), {})
+    signature = function.signature
+    parameters = [*signature.positional, "*", *signature.keyword_only]
+    return "\n".join(
+        [
+            f"def {function.name}(",
+            *(f"    {parameter}," for parameter in parameters),
+            f") -> {signature.returns}",
+            "",
+            function.doc,
+            "",
+            "Kernels:",
+            *(f"    {line}" for line in _kernels(catalog, op)),
+        ]
+    )
+
+
+def _find(catalog: Catalog, name: str) -> Op:
+    known = {n: op for op in catalog.ops for n in (op.name, function_name(op.name))}
+    if name in known:
+        return known[name]
+    near = difflib.get_close_matches(name, known, n=5, cutoff=0.7)
+    hint = f"; did you mean {', '.join(near)}?" if near else ""
+    raise GenopError(f"{catalog.source.label} has no op {name!r}{hint}")
+
+
+def _kernels(catalog: Catalog, op: Op) -> list[str]:
+    """One line for each device: the dtypes that its kernels take, by attr."""
+    try:
+        if library := catalog.source.libraries.get(op.name):
+            rt.load_op_library(library)
+        kernels = registry.kernels(op.name)
+    except rt.LibraryNotFoundError:
+        return ["unknown, since no libtensorflow is installed"]
+    devices: dict[str, dict[str, set[str]]] = {}
+    for kernel in kernels:
+        constraints = devices.setdefault(kernel.device_type, defaultdict(set))
+        for constraint in kernel.constraint:
+            constraints[constraint.name].update(map(str, attr_value(constraint.allowed_values)))
+    return [
+        f"{device}: "
+        + ("; ".join(f"{a} in {', '.join(sorted(v))}" for a, v in sorted(attrs.items())) or "any dtypes")
+        for device, attrs in sorted(devices.items())
+    ] or ["none in this library"]

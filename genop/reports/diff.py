@@ -1,0 +1,154 @@
+"""`genop diff`: TensorFlow's rule is that every graph built with the old op must still
+load, and mean the same, with the new one."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..messages import GenopError, count
+from ..model import NO_DEFAULT, Arg, Attr, Op
+from ..parse import MAX_MEMBERS, UnknownDTypeError, parse_op
+from ..sources import Source
+
+BREAKING, COMPATIBLE = True, False
+_MAX_EXPANDED = MAX_MEMBERS  # No old op has more args for a default length to match.
+
+
+@dataclass(frozen=True)
+class Change:
+    op: str
+    breaking: bool
+    description: str
+
+
+class _Slot(NamedTuple):
+    """A tensor, or a list of them, as a node of the old op sees it."""
+
+    type: str
+    name: str
+    is_ref: bool
+
+
+def diff(old: Source, new: Source) -> list[Change]:
+    before, after = _public_ops(old), _public_ops(new)
+    changes = []
+    for name in sorted(before.keys() | after.keys()):
+        if name not in after:
+            changes.append(Change(name, BREAKING, "removed"))
+        elif name not in before:
+            changes.append(Change(name, COMPATIBLE, "added"))
+        elif (first := before[name]) and (second := after[name]):
+            changes += (Change(name, *found) for found in compare(first, second))
+        elif before[name] or after[name]:
+            changes.append(Change(name, BREAKING, "uses a dtype unknown to genop"))
+    return changes
+
+
+def format_diff(changes: Sequence[Change]) -> str:
+    breaking = [change for change in changes if change.breaking]
+    compatible = [change for change in changes if not change.breaking]
+    lines = [f"compatible  {change.op}: {change.description}" for change in compatible]
+    lines += [f"BREAKING    {change.op}: {change.description}" for change in breaking]
+    total = f"{count(len(breaking), 'breaking change')}, {len(compatible):,} compatible."
+    return "\n".join([*lines, total])
+
+
+def _public_ops(source: Source) -> dict[str, Op | None]:
+    ops: dict[str, Op | None] = {}
+    for op_def in source.op_defs:
+        if not op_def.name.startswith("_"):
+            ops[op_def.name] = None
+            try:
+                with suppress(UnknownDTypeError):
+                    ops[op_def.name] = parse_op(op_def)
+            except GenopError as error:
+                raise GenopError(f"{source.label}: {error}") from None
+    return ops
+
+
+def compare(old: Op, new: Op) -> Iterator[tuple[bool, str]]:
+    for attr in old.attrs:
+        if attr.name not in new.attr:
+            yield BREAKING, f"attr {attr.name} removed"
+        else:
+            for breaking, text in _compare_attrs(attr, new.attr[attr.name]):
+                yield breaking, f"attr {attr.name} {text}"
+    added = {attr.name: attr for attr in new.attrs if attr.name not in old.attr}
+    for attr in added.values():
+        if attr.default is NO_DEFAULT:
+            yield BREAKING, f"attr {attr.name} added without a default"
+        else:
+            yield COMPATIBLE, f"attr {attr.name} added with default {attr.default!r}"
+    yield from _compare_args("input", old.inputs, new.inputs, added)
+    yield from _compare_args("output", old.outputs, new.outputs, added)
+    if new.deprecation and not old.deprecation:
+        yield COMPATIBLE, f"deprecated: {new.deprecation}"
+    if old.is_stateful != new.is_stateful:
+        yield COMPATIBLE, f"is now {'stateful' if new.is_stateful else 'stateless'}"
+
+
+def _compare_attrs(old: Attr, new: Attr) -> Iterator[tuple[bool, str]]:
+    if old.kind != new.kind:
+        yield BREAKING, f"changed from {old.kind} to {new.kind}"
+        return
+    lost = [value for value in old.allowed if value not in new.allowed]
+    gained = [value for value in new.allowed if value not in old.allowed]
+    if gained and not old.allowed:
+        yield BREAKING, f"now allows only {gained}"
+    elif lost and not new.allowed:
+        yield COMPATIBLE, "now allows any value"
+    else:
+        yield from [(BREAKING, f"no longer allows {lost}")] if lost else []
+        yield from [(COMPATIBLE, f"now also allows {gained}")] if gained else []
+    if _floor(old) != _floor(new):
+        text = f"minimum changed from {old.minimum} to {new.minimum}"
+        yield _floor(new) > _floor(old), text
+    # Saved graphs omit attrs at their default. repr, so that NaN equals itself.
+    if repr(old.default) != repr(new.default):
+        if old.default is NO_DEFAULT:
+            yield COMPATIBLE, f"gained the default {new.default!r}"
+        elif new.default is NO_DEFAULT:
+            yield BREAKING, "lost its default"
+        else:
+            yield BREAKING, f"default changed from {old.default!r} to {new.default!r}"
+
+
+def _floor(attr: Attr) -> float:
+    if attr.minimum is None:
+        return 0 if attr.is_list else float("-inf")
+    return attr.minimum
+
+
+def _compare_args(
+    what: str, old: Sequence[Arg], new: Sequence[Arg], added: dict[str, Attr]
+) -> Iterator[tuple[bool, str]]:
+    before, after = _slots(old, {}), _slots(new, added)
+    types = [", ".join(slot.type for slot in slots) for slots in (before, after)]
+    if types[0] != types[1]:
+        yield BREAKING, f"{what}s changed from ({types[0]}) to ({types[1]})"
+        return
+    for first, second in dict.fromkeys(zip(before, after, strict=True)):
+        if first.is_ref != second.is_ref:
+            # A ref can feed a plain input, but a plain tensor cannot feed a ref one.
+            state = "now" if second.is_ref else "no longer"
+            yield second.is_ref == (what == "input"), f"{what} {second.name} is {state} a ref"
+        if first.name != second.name:
+            yield COMPATIBLE, f"{what} {first.name} renamed to {second.name}"
+
+
+def _slots(args: Sequence[Arg], added: dict[str, Attr]) -> list[_Slot]:
+    """The args, with each attr that an old node lacks at its default."""
+    defaults = {n: a.default for n, a in added.items() if a.default is not NO_DEFAULT}
+    slots = []
+    for arg in args:
+        if arg.type_list_attr:
+            types = list(map(str, defaults.get(arg.type_list_attr, [arg.type_list_attr])))
+        else:
+            types = [str(arg.dtype or defaults.get(arg.type_attr, arg.type_attr))]
+        if 0 <= defaults.get(arg.number_attr, -1) <= _MAX_EXPANDED:
+            types *= defaults[arg.number_attr]
+        elif arg.number_attr:
+            types = [f"{arg.number_attr} * {types[0]}"]
+        slots += [_Slot(each, arg.name, arg.is_ref) for each in types]
+    return slots

@@ -1,0 +1,38 @@
+"""`genop doctor`: which library is in use, and whether it suits the generated ops."""
+
+from pathlib import Path
+
+import genop_runtime as rt
+from genop_runtime.library import locate
+
+from ..manifest import Manifest
+from ..messages import GenopError
+from ..sources import bundled_folder
+
+
+def diagnose(package: Path | None) -> tuple[str, bool]:
+    """A report, and whether ops can run. `package` defaults to the installed one."""
+    lines = []
+    try:
+        location = locate()
+        lines += [f"library:  {location.path}", f"because:  {location.reason}"]
+        lines.append(f"version:  {(version := rt.tensorflow_version())}")
+        with rt.Session(rt.Graph()) as session:
+            lines += (f"device:   {device.name}" for device in session.devices())
+    except rt.Error as error:
+        return "\n".join([*lines, f"problem:  {error}"]), False
+    if not (folder := package or bundled_folder()):
+        return "\n".join([*lines, "package:  none; run `genop generate`"]), True
+    if not (manifest := Manifest.read(folder)).files:
+        raise GenopError(f"{folder} is not a package that genop generated")
+    origin = f"TensorFlow {manifest.tensorflow}" if manifest.tensorflow else "a file"
+    lines.append(f"package:  {folder}, generated from {origin}")
+    if manifest.tensorflow in (version, None):
+        lines.append("No problems found.")
+    else:
+        lines.append(
+            "The versions differ. What both have works; an op or attr that the library "
+            f"lacks raises an error.\nList those with `genop diff {folder} installed`, "
+            f"or match the library with `genop generate --out {folder}`."
+        )
+    return "\n".join(lines), True

@@ -1,0 +1,140 @@
+"""Protobuf's text format as TensorFlow's files use it.
+
+protobuf does the parsing. This adds `<<END` blocks, limits, and a middle way between
+refusing unknown fields and ignoring them: a near miss is an error, the rest are noted.
+"""
+
+import difflib
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from genop_runtime import protos
+
+from .messages import GenopError, note
+
+MAX_NESTING = 64
+MAX_OPS = 100_000
+
+_COMPLETE_KINDS = ("OpList", "ApiDefs")  # genop.proto has all their fields.
+_UNKNOWN_ENUM_NUMBER = "9999"
+_BLOCK_START = re.compile(r"\s*[^\s#].*:\s*(?P<marker><<(?P<end>\w+))\s*")
+_TOKEN = re.compile(
+    r"""(?P<word>[A-Za-z_]\w*)|(?P<mark>[{}<>\[\]:])|(?P<comment>\#.*)"""
+    r"""|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|[0-9.][\w.]*"""
+)
+
+
+def parse(text: str, kind: str, source: object) -> protos.Message:
+    """Parse a message of type `kind`; errors name `source` and the line."""
+    from google.protobuf import text_format
+
+    message = protos.new(kind)
+    if "<<" in text:
+        text = expand_blocks(text, source)
+    text = _Survey(text, source, message.DESCRIPTOR).run()
+    try:
+        return text_format.Parse(text, message, allow_unknown_field=True)
+    except (text_format.ParseError, ValueError) as error:
+        # The message is "line:column : 'the whole line': problem".
+        problem = re.sub(r"^(\d+):\d+ : ('.*': )?", r"\1: ", str(error))
+        raise GenopError(f"{source}:{problem[:200]}") from None
+
+
+def expand_blocks(text: str, source: object) -> str:
+    """Turn each `<<END` block into a quoted string, keeping the line numbers."""
+    output = []
+    lines = enumerate(text.split("\n"), start=1)
+    for number, line in lines:
+        if not (start := "<<" in line and _BLOCK_START.fullmatch(line)):
+            output.append(line)
+            continue
+        body = []
+        for _, inner in lines:
+            if end := re.match(rf"{start['end']}\b", inner):
+                break
+            body.append(inner)
+        else:
+            raise GenopError(f"{source}:{number}: {start['marker']} is never closed")
+        quoted = json.dumps("\n".join(body), ensure_ascii=False)
+        output += [line[: start.start("marker")] + quoted, *[""] * len(body)]
+        output.append(inner[end.end() :])
+    return "\n".join(output)
+
+
+@dataclass
+class _Frame:
+    """A message being read. The descriptors are None within an unknown field."""
+
+    message: Any
+    field: Any = None
+    in_list: bool = False
+
+
+class _Survey:
+    """One quick pass over the tokens, before protobuf's slow one."""
+
+    def __init__(self, text: str, source: object, descriptor: Any) -> None:
+        self._text = text
+        self._source = source
+        self._strict = descriptor.name in _COMPLETE_KINDS
+        self._stack = [_Frame(descriptor)]
+        self._entries = 0
+        self._previous = ""
+        self._noted: set[str] = set()
+
+    def run(self) -> str:
+        """The text, with unknown enum values as numbers, which protobuf accepts."""
+        text = _TOKEN.sub(self._visit, self._text)
+        if len(self._stack) > 1:
+            end = self._place(len(self._text.rstrip()))
+            raise GenopError(f"{end}: the file ends inside a message; is it truncated?")
+        return text
+
+    def _visit(self, token: re.Match[str]) -> str:
+        if token.lastgroup == "comment":
+            return ""
+        frame, text = self._stack[-1], token[0]
+        is_value, self._previous = self._previous == ":" or frame.in_list, text
+        if token.lastgroup == "mark":
+            self._nest(frame, token)
+        elif token.lastgroup == "word" and frame.message:
+            if not is_value:
+                frame.field = frame.message.fields_by_name.get(text)
+                if not frame.field and self._strict:
+                    self._unknown("field", token, frame.message.fields_by_name)
+            elif enum := frame.field and frame.field.enum_type:
+                if text not in enum.values_by_name:
+                    self._unknown("value", token, enum.values_by_name)
+                    return _UNKNOWN_ENUM_NUMBER
+        return text
+
+    def _nest(self, frame: _Frame, token: re.Match[str]) -> None:
+        if token[0] in "[]":
+            frame.in_list = token[0] == "["
+        elif token[0] in "}>" and len(self._stack) > 1:
+            self._stack.pop()
+        elif token[0] in "{<":
+            self._entries += self._strict and len(self._stack) == 1
+            self._stack.append(_Frame(frame.field and frame.field.message_type))
+            if len(self._stack) > MAX_NESTING:
+                place = self._place(token.start())
+                raise GenopError(f"{place}: nested more than {MAX_NESTING} deep")
+            if self._entries > MAX_OPS:
+                raise GenopError(f"{self._source} has more than {MAX_OPS:,} ops")
+
+    def _unknown(self, what: str, token: re.Match[str], known: Any) -> None:
+        if (name := token[0]) in self._noted:
+            return
+        self._noted.add(name)
+        problem = f"{self._place(token.start())}: unknown {what} {name[:80]!r}"
+        # New dtypes differ from old ones only in their digits: DT_INT4, DT_INT2.
+        near = difflib.get_close_matches(name[:80], list(known), 1, cutoff=0.8)
+        if near and re.findall(r"\d+", name) == re.findall(r"\d+", near[0]):
+            raise GenopError(f"{problem}; did you mean {near[0]!r}?")
+        note(f"{problem}, ignored as coming from a newer TensorFlow")
+
+    def _place(self, offset: int) -> str:
+        line = self._text.count("\n", 0, offset) + 1
+        return f"{self._source}:{line}"

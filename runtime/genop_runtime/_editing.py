@@ -1,0 +1,168 @@
+"""Rewiring a copy of a graph. A built graph can only grow; its GraphDef can change."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+from typing import Generic, Protocol, TypeAlias, TypeVar
+
+from . import protos
+from ._names import node_name, split_tensor_name
+from .errors import InvalidArgumentError, NameNotFoundError
+from .registry import op_def
+
+Built = TypeVar("Built")
+
+
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+Name: TypeAlias = str | _Named
+
+
+class GraphEditor(Generic[Built]):
+    """An editable copy of a graph. Operations, tensors or their names all serve."""
+
+    def __init__(self, data: bytes, build: Callable[[bytes], Built]) -> None:
+        self._build = build
+        self._original = protos.parse("GraphDef", data)
+        self._nodes = {node.name: node for node in self._original.node}
+
+    def __getitem__(self, node: Name) -> protos.Message:
+        """A node's NodeDef message, which may be changed in place."""
+        name, _ = _endpoint(node)
+        if name not in self._nodes:
+            raise NameNotFoundError(f"the graph has no operation {name!r}")
+        return self._nodes[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._nodes
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(list(self._nodes))
+
+    def __len__(self) -> int:
+        return len(self._nodes)
+
+    def fresh_name(self, base: str) -> str:
+        """`base`, or the first of `base_1`, `base_2`, ... that no node has."""
+        node_name(base)
+        names = (f"{base}_{number}" if number else base for number in count())
+        return next(name for name in names if name not in self._nodes)
+
+    def copy_node(self, node: Name, name: str | None = None) -> str:
+        """Add a copy of a node, with the same inputs, and return its name."""
+        copy = protos.new("NodeDef")
+        copy.CopyFrom(self[node])
+        copy.name = self.fresh_name(copy.name) if name is None else node_name(name)
+        if copy.name in self._nodes:
+            raise InvalidArgumentError(f"the graph already has a node {name!r}")
+        self._nodes[copy.name] = copy
+        return str(copy.name)
+
+    def remove_node(self, node: Name) -> None:
+        """Remove a node. Edges from it must be gone by the time of `build`."""
+        del self._nodes[self[node].name]
+
+    def add_input(self, node: Name, source: Name, index: int | None = None) -> None:
+        """Add a data edge, after the others or at `index` among them."""
+        data, control = self._edges(node)
+        data.insert(len(data) if index is None else index, _data_edge(source))
+        self._set_edges(node, data, control)
+
+    def remove_input(self, node: Name, source: Name) -> None:
+        """Remove every data edge from `source` to `node`."""
+        data, control = self._edges(node)
+        edge = self._require(node, _data_edge(source), data)
+        self._set_edges(node, [other for other in data if other != edge], control)
+
+    def replace_input(self, node: Name, old: Name, new: Name) -> None:
+        """Make `node` read `new` wherever it read `old`."""
+        data, control = self._edges(node)
+        edge = self._require(node, _data_edge(old), data)
+        data = [_data_edge(new) if other == edge else other for other in data]
+        self._set_edges(node, data, control)
+
+    def add_control_input(self, node: Name, source: Name) -> None:
+        data, control = self._edges(node)
+        self._set_edges(node, data, [*control, _control_edge(source)])
+
+    def remove_control_input(self, node: Name, source: Name) -> None:
+        data, control = self._edges(node)
+        control.remove(self._require(node, _control_edge(source), control))
+        self._set_edges(node, data, control)
+
+    def prune(self, outputs: Iterable[Name]) -> None:
+        """Keep only `outputs` and the nodes that they depend on."""
+        if isinstance(outputs, str):
+            outputs = [outputs]
+        pending = [self[output].name for output in outputs]
+        needed = set()
+        while pending:
+            if (name := pending.pop()) in self._nodes and name not in needed:
+                needed.add(name)
+                pending.extend(map(_source, self._nodes[name].input))
+        self._nodes = {name: n for name, n in self._nodes.items() if name in needed}
+
+    def to_bytes(self) -> bytes:
+        """The edited graph as a serialized GraphDef."""
+        graph_def = protos.new("GraphDef")
+        graph_def.CopyFrom(self._original)
+        del graph_def.node[:]
+        graph_def.node.extend(self._nodes.values())
+        for node in graph_def.node:
+            for edge in node.input:
+                if _source(edge) not in self._nodes:
+                    raise InvalidArgumentError(
+                        f"{node.name!r} has the input {edge!r}, but the graph has "
+                        f"no operation {_source(edge)!r}"
+                    )
+            if "_class" in node.attr:  # Colocation with a removed node lapses.
+                groups = node.attr["_class"].list.s
+                groups[:] = [g for g in groups if g[len("loc:@") :].decode() in self]
+        return bytes(graph_def.SerializeToString(deterministic=True))
+
+    def build(self) -> Built:
+        """A new graph with the edits. The editor stays usable."""
+        return self._build(self.to_bytes())
+
+    def _edges(self, node: Name) -> tuple[list[str], list[str]]:
+        edges = self[node].input
+        data = [_data_edge(edge) for edge in edges if not edge.startswith("^")]
+        return data, [edge for edge in edges if edge.startswith("^")]
+
+    def _set_edges(self, node: Name, data: list[str], control: list[str]) -> None:
+        node_def = self[node]
+        if len(data) != len(self._edges(node)[0]):
+            _recount(node_def, len(data))
+        node_def.input[:] = [*data, *dict.fromkeys(control)]
+
+    def _require(self, node: Name, edge: str, edges: list[str]) -> str:
+        if edge not in edges:
+            raise NameNotFoundError(f"{self[node].name!r} has no input {edge!r}")
+        return edge
+
+
+def _recount(node: protos.Message, inputs: int) -> None:
+    """Keep the length attr of an op with one list input, such as AddN, in step."""
+    args = op_def(node.op).input_arg
+    lists = [arg for arg in args if arg.number_attr or arg.type_list_attr]
+    if len(lists) == 1 and lists[0].number_attr:
+        node.attr[lists[0].number_attr].i = inputs - len(args) + 1
+
+
+def _endpoint(name: Name) -> tuple[str, int]:
+    return split_tensor_name(getattr(name, "name", name))
+
+
+def _data_edge(source: Name) -> str:
+    name, index = _endpoint(source)
+    return f"{name}:{index}" if index else name
+
+
+def _control_edge(source: Name) -> str:
+    return f"^{_endpoint(source)[0]}"
+
+
+def _source(edge: str) -> str:
+    return edge.removeprefix("^").partition(":")[0]

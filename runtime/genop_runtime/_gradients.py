@@ -1,0 +1,117 @@
+"""Symbolic gradients, from TensorFlow's C++ gradient registry."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from ._attrs import as_list
+from ._capi import ffi, lib, new_status, status_error
+from ._deferred import UnbuiltTensor
+from ._graph import Tensor
+from ._scope import Scope
+from ._shapes import admits
+from .errors import ArgumentTypeError, InvalidArgumentError, UnimplementedError
+
+_LOOP_OPS = frozenset({"Enter", "Exit", "RefEnter", "RefExit", "While", "StatelessWhile"})
+
+
+def gradients(
+    scope: Scope,
+    ys: Tensor | Sequence[Tensor],
+    xs: Tensor | Sequence[Tensor],
+    grad_ys: Any = None,
+) -> list[Tensor | None]:
+    """The gradient of the sum of `ys` with respect to each of `xs`.
+
+    It is None for an x that is unconnected to `ys`, or connected only through ops
+    that stop gradients.
+
+    Args:
+        grad_ys: For each y, the tensor or host value to weight it by; None means ones.
+    """
+    if isinstance(grad_ys, Tensor) or isinstance(ys, Tensor) and not _is_one(grad_ys):
+        grad_ys = [grad_ys]
+    targets = [ys] if isinstance(ys, Tensor) else as_list(ys)
+    sources = [xs] if isinstance(xs, Tensor) else as_list(xs)
+    return scope._attempt(
+        "gradients",
+        lambda: _gradients(scope, targets, sources, grad_ys),
+        lambda error: [UnbuiltTensor(error) for _ in sources],
+    )
+
+
+def _is_one(weights: object) -> bool:
+    return isinstance(weights, list | tuple) and len(weights) == 1
+
+
+def _gradients(
+    scope: Scope, ys: Sequence[Tensor], xs: Sequence[Tensor], grad_ys: Any
+) -> list[Tensor | None]:
+    graph = scope.graph
+    for tensor in (*ys, *xs):
+        graph._own_tensor(tensor)
+    weights = [None] * len(ys) if grad_ys is None else as_list(grad_ys)
+    if len(weights) != len(ys):
+        raise InvalidArgumentError(f"{len(ys)} ys need as many grad_ys, not {len(weights)}")
+    # TensorFlow refuses an unconnected x, and fills in only one of two equal ones.
+    flowing = _closure(ys, lambda t: () if t.op.type == "StopGradient" else t.op.inputs)
+    connected = [x for x in dict.fromkeys(xs) if x in flowing]
+    if not connected:
+        return [None] * len(xs)
+    path = _between(connected, ys)
+    if loop := next((t.op for t in path if t.op.type in _LOOP_OPS), None):
+        raise UnimplementedError(f"cannot differentiate through the while loop at {loop.name!r}")
+    used = [(y, w) for y, w in zip(ys, weights, strict=True) if y in path]
+    with graph._lock:
+        inner = scope.sub_scope("grad_ys")
+        seeds = [_seed(inner, y, weight)._c for y, weight in used]
+        prefix = scope._fresh_prefix("gradients", vacant=True).encode()
+        outputs, status = ffi.new("TF_Output[]", len(connected)), new_status()
+        lib.TF_AddGradientsWithPrefix(
+            graph._c,
+            prefix,
+            [y._c for y, _ in used],
+            len(used),
+            [x._c for x in connected],
+            len(connected),
+            seeds,
+            status,
+            outputs,
+        )
+    if lib.TF_GetCode(status):
+        raise status_error(status)
+    found = {
+        x: graph._tensor_at(output.oper, output.index)
+        for x, output in zip(connected, outputs, strict=True)
+        if output.oper
+    }
+    return [found.get(x) for x in xs]
+
+
+def _seed(scope: Scope, y: Tensor, weight: Any) -> Tensor:
+    if weight is None:
+        return scope._node("OnesLike", y).outputs[0]
+    seed = scope._tensor(weight, y.dtype)
+    if seed.dtype is not y.dtype or not admits(y.shape, seed.shape):
+        raise ArgumentTypeError(f"grad_ys: {seed} does not match {y}")
+    return seed
+
+
+def _between(xs: Iterable[Tensor], ys: Iterable[Tensor]) -> set[Tensor]:
+    """The tensors on a path from one of `xs` to one of `ys`."""
+    readers: dict[Tensor, list[Tensor]] = defaultdict(list)
+    for tensor in _closure(ys, lambda tensor: tensor.op.inputs):
+        for source in tensor.op.inputs:
+            readers[source].append(tensor)
+    return _closure(xs, readers.__getitem__)
+
+
+def _closure(
+    start: Iterable[Tensor], neighbours: Callable[[Tensor], Iterable[Tensor]]
+) -> set[Tensor]:
+    found, pending = set(), list(start)
+    while pending:
+        if (tensor := pending.pop()) not in found:
+            found.add(tensor)
+            pending.extend(neighbours(tensor))
+    return found

@@ -1,0 +1,194 @@
+"""Element types: one class each for annotations, and its one instance for values."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from .errors import ArgumentTypeError, UnimplementedError
+
+BY_CODE: "dict[int, DType]" = {}
+BY_NAME: "dict[str, DType]" = {}
+REF_OFFSET = 100
+
+
+class DType:
+    """The element type of a tensor, such as `float32`."""
+
+    def __init__(self, name: str, code: int) -> None:
+        self.name = name
+        self.code = code
+        self.is_opaque = name in ("resource", "variant")
+        BY_CODE[code] = BY_NAME[name] = self
+
+    @cached_property
+    def numpy(self) -> np.dtype[Any]:
+        """The NumPy dtype of host values. Quantized types use plain integers."""
+        if self.is_opaque:
+            raise ArgumentTypeError(f"a {self} tensor is opaque: it has no host value")
+        name = "object" if self.name == "string" else self.name.removeprefix("q")
+        if name not in np.sctypeDict:
+            import_module("ml_dtypes")  # Teaches NumPy bfloat16 and its kin.
+        return np.dtype(name)
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def __reduce__(self) -> str:
+        return self.name
+
+
+def from_code(code: int) -> DType:
+    """The dtype with this number in TensorFlow's DataType; a ref gives its base."""
+    try:
+        return BY_CODE[code % REF_OFFSET]
+    except KeyError:
+        raise UnimplementedError(f"dtype number {code} is unknown to genop") from None
+
+
+def listing(dtypes: Iterable[DType]) -> str:
+    return ", ".join(dtype.name for dtype in dtypes)
+
+
+def checked_dtype(value: object) -> DType:
+    if not isinstance(value, DType):
+        raise ArgumentTypeError(f"expected a dtype such as rt.float32, got {value!r}")
+    return value
+
+
+class Float16(DType): ...
+
+
+class BFloat16(DType): ...
+
+
+class Float32(DType): ...
+
+
+class Float64(DType): ...
+
+
+class Int8(DType): ...
+
+
+class Int16(DType): ...
+
+
+class Int32(DType): ...
+
+
+class Int64(DType): ...
+
+
+class UInt8(DType): ...
+
+
+class UInt16(DType): ...
+
+
+class UInt32(DType): ...
+
+
+class UInt64(DType): ...
+
+
+class Complex64(DType): ...
+
+
+class Complex128(DType): ...
+
+
+class Bool(DType): ...
+
+
+class String(DType): ...
+
+
+class QInt8(DType): ...
+
+
+class QInt16(DType): ...
+
+
+class QInt32(DType): ...
+
+
+class QUInt8(DType): ...
+
+
+class QUInt16(DType): ...
+
+
+class Float8E5M2(DType): ...
+
+
+class Float8E4M3FN(DType): ...
+
+
+class Float8E4M3FNUZ(DType): ...
+
+
+class Float8E4M3B11FNUZ(DType): ...
+
+
+class Float8E5M2FNUZ(DType): ...
+
+
+class Float4E2M1FN(DType): ...
+
+
+class Int4(DType): ...
+
+
+class UInt4(DType): ...
+
+
+class Int2(DType): ...
+
+
+class UInt2(DType): ...
+
+
+class Resource(DType): ...
+
+
+class Variant(DType): ...
+
+
+float16 = Float16("float16", 19)
+bfloat16 = BFloat16("bfloat16", 14)
+float32 = Float32("float32", 1)
+float64 = Float64("float64", 2)
+int8 = Int8("int8", 6)
+int16 = Int16("int16", 5)
+int32 = Int32("int32", 3)
+int64 = Int64("int64", 9)
+uint8 = UInt8("uint8", 4)
+uint16 = UInt16("uint16", 17)
+uint32 = UInt32("uint32", 22)
+uint64 = UInt64("uint64", 23)
+complex64 = Complex64("complex64", 8)
+complex128 = Complex128("complex128", 18)
+bool = Bool("bool", 10)
+string = String("string", 7)
+qint8 = QInt8("qint8", 11)
+qint16 = QInt16("qint16", 15)
+qint32 = QInt32("qint32", 13)
+quint8 = QUInt8("quint8", 12)
+quint16 = QUInt16("quint16", 16)
+float8_e5m2 = Float8E5M2("float8_e5m2", 24)
+float8_e4m3fn = Float8E4M3FN("float8_e4m3fn", 25)
+float8_e4m3fnuz = Float8E4M3FNUZ("float8_e4m3fnuz", 26)
+float8_e4m3b11fnuz = Float8E4M3B11FNUZ("float8_e4m3b11fnuz", 27)
+float8_e5m2fnuz = Float8E5M2FNUZ("float8_e5m2fnuz", 28)
+float4_e2m1fn = Float4E2M1FN("float4_e2m1fn", 33)
+int4 = Int4("int4", 29)
+uint4 = UInt4("uint4", 30)
+int2 = Int2("int2", 31)
+uint2 = UInt2("uint2", 32)
+resource = Resource("resource", 20)
+variant = Variant("variant", 21)
+half = float16
+double = float64

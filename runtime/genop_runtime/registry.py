@@ -1,0 +1,112 @@
+"""The ops that the loaded library knows, and loading more of them."""
+
+import os
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from . import protos
+from ._capi import CData, buffer_bytes, c_string, checked, lib, owned, serialized, text
+from .errors import Error, FailedPreconditionError, NotFoundError
+
+
+def tensorflow_version() -> str:
+    """The version of the loaded libtensorflow, such as "2.22.0"."""
+    return text(lib.TF_Version())
+
+
+def op_list() -> bytes:
+    """Every registered op, as a serialized OpList."""
+    return buffer_bytes(owned(lib.TF_GetAllOpList(), lib.TF_DeleteBuffer))
+
+
+def op_def(op_type: str) -> protos.Message:
+    """The OpDef message of a registered op."""
+    try:
+        data = serialized(lib.TF_GraphGetOpDef, _empty_graph(), c_string(op_type))
+    except NotFoundError:
+        raise NotFoundError(
+            f"TensorFlow {tensorflow_version()} has no op {op_type!r}"
+        ) from None
+    return protos.parse("OpDef", data)
+
+
+def missing_ops(op_types: Iterable[str]) -> list[str]:
+    """Those of `op_types` that are not registered, sorted."""
+    graph, missing = _empty_graph(), []
+    for op_type in sorted(op_types):
+        try:
+            serialized(lib.TF_GraphGetOpDef, graph, c_string(op_type))
+        except NotFoundError:
+            missing.append(op_type)
+    return missing
+
+
+def kernels(op_type: str) -> list[protos.Message]:
+    """The KernelDef messages registered for an op."""
+    buffer = checked(lib.TF_GetRegisteredKernelsForOp, c_string(op_type))
+    data = buffer_bytes(owned(buffer, lib.TF_DeleteBuffer))
+    return list(protos.parse("KernelList", data).kernel)
+
+
+@cache
+def _empty_graph() -> CData:
+    return lib.TF_NewGraph()
+
+
+@dataclass(frozen=True)
+class OpLibrary:
+    """A loaded custom-op library."""
+
+    path: Path
+    op_list: bytes = field(repr=False)
+    """The ops that it added, as a serialized OpList."""
+
+    @property
+    def op_types(self) -> list[str]:
+        return sorted(op.name for op in protos.parse("OpList", self.op_list).op)
+
+
+_by_content: dict[bytes, OpLibrary] = {}
+_loading = threading.Lock()
+
+
+def load_op_library(path: str | os.PathLike[str]) -> OpLibrary:
+    """Register the ops and kernels of a shared library. This runs its code.
+
+    Loading the same library again, by any path or as a copy, gives the same result.
+    """
+    import hashlib
+
+    # Given a second spelling TensorFlow reports no ops; a copy breaks the kernels.
+    real = Path(path).resolve()
+    try:
+        with real.open("rb") as file:
+            content = hashlib.file_digest(file, "sha256").digest()
+    except OSError as error:
+        raise NotFoundError(f"cannot read {path}: {error.strerror}") from None
+    version = tensorflow_version()
+    with _loading:
+        if content not in _by_content:
+            if any(loaded.path == real for loaded in _by_content.values()):
+                raise FailedPreconditionError(
+                    f"{path} has changed since it was loaded: restart the process"
+                )
+            try:
+                handle = checked(lib.TF_LoadLibrary, os.fsencode(real))
+            except Error as error:
+                raise _explain(error, path, version) from None
+            ops = buffer_bytes(lib.TF_GetOpList(handle))
+            _by_content[content] = OpLibrary(real, ops)
+        return _by_content[content]
+
+
+def _explain(error: Error, path: object, version: str) -> Error:
+    if "undefined symbol" in str(error) or "libtensorflow_framework" in str(error):
+        return FailedPreconditionError(
+            f"{path} was built for another TensorFlow than the loaded {version}, or "
+            f"lacks a library that it needs: rebuild it against this one ({error})"
+        )
+    return error.within(f"cannot load {path}")

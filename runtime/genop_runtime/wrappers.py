@@ -1,0 +1,55 @@
+"""What generated packages import. Within a package format, none of this changes."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec, TypeAlias, TypeVar
+
+from typing_extensions import deprecated
+
+from ._attrs import Attr
+from ._graph import T, Tensor
+from ._host import AnyHost, Array, Host, to_array
+from ._ops import Arg, Op
+from ._package import FORMAT, Package, export_lazily
+from ._shapes import ShapeLike
+from .dtypes import DType, String
+
+__all__ = [
+    "FORMAT",
+    "AnyHost",
+    "AnyIn",
+    "Arg",
+    "Attr",
+    "In",
+    "Op",
+    "Package",
+    "ShapeLike",
+    "StringIn",
+    "deprecated_alias",
+    "export_lazily",
+    "frozen_array",
+]
+
+In: TypeAlias = Tensor[T] | Host
+"""An input of a numeric or bool dtype."""
+AnyIn: TypeAlias = Tensor[T] | AnyHost
+"""An input whose dtype may also be string."""
+StringIn: TypeAlias = Tensor[String] | str | bytes | Array | list[Any] | tuple[Any, ...]
+
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+
+
+def frozen_array(dtype: DType, shape: Sequence[int], items: Sequence[Any]) -> Array:
+    """The default of a tensor attr."""
+    array = to_array(items, dtype).reshape(shape)
+    array.flags.writeable = False
+    return array
+
+
+def deprecated_alias(
+    function: Callable[_Parameters, _Result], message: str
+) -> Callable[_Parameters, _Result]:
+    """`function` under an old name, which warns when it is called."""
+    alias = functools.wraps(function)(lambda *args, **kwargs: function(*args, **kwargs))
+    return deprecated(message)(alias)
