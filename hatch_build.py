@@ -8,6 +8,13 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 TENSORFLOW = "tensorflow-cpu==2.22.*"
+# Not PYTHONPATH: pip's build isolation drops paths that an editable install also has.
+GENERATE = """
+import sys
+sys.path[:0] = [".", "runtime"]
+from genop.cli import main
+main(["generate"])
+"""
 
 
 class GenerateOps(BuildHookInterface):  # type: ignore[type-arg]
@@ -15,11 +22,4 @@ class GenerateOps(BuildHookInterface):  # type: ignore[type-arg]
         return [] if os.environ.get("GENOP_LIBTENSORFLOW") else [TENSORFLOW]
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        # pip isolates a build through PYTHONPATH, so add to it.
-        roots = [self.root, os.path.join(self.root, "runtime"), os.getenv("PYTHONPATH")]
-        subprocess.run(
-            [sys.executable, "-m", "genop", "generate"],
-            cwd=self.root,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, roots))},
-            check=True,
-        )
+        subprocess.run([sys.executable, "-c", GENERATE], cwd=self.root, check=True)

@@ -17,13 +17,23 @@ if TYPE_CHECKING:
 PATH = click.Path(path_type=Path, readable=False)
 
 ops_option = click.option(
-    "--ops", type=PATH, metavar="FILE", help="Read this OpList (.pb or .pbtxt), not libtensorflow."
+    "--ops",
+    type=PATH,
+    metavar="FILE",
+    help="Read this OpList (.pb or .pbtxt), not libtensorflow.",
 )
 op_library_option = click.option(
-    "--op-library", type=PATH, multiple=True, metavar="FILE", help="Read the ops of this custom-op library. Repeatable."
+    "--op-library",
+    type=PATH,
+    multiple=True,
+    metavar="FILE",
+    help="Read the ops of this custom-op library. Repeatable.",
 )
 api_def_option = click.option(
-    "--api-def", type=PATH, multiple=True, help="Apply this ApiDef file or folder. Repeatable; the later wins."
+    "--api-def",
+    type=PATH,
+    multiple=True,
+    help="Apply this ApiDef file or folder. Repeatable; the later wins.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -47,16 +57,36 @@ def main() -> None:
 
 
 @main.command()
-@click.option("--out", type=PATH, metavar="DIR", help="The package to write.  [default: generated/genop_ops]")
+@click.option(
+    "--out",
+    type=PATH,
+    metavar="DIR",
+    help="The package to write.  [default: generated/genop_ops]",
+)
 @ops_option
 @op_library_option
 @api_def_option
-@click.option("--include", multiple=True, metavar="GLOB", help="Only these ops. Repeatable.")
-@click.option("--exclude", multiple=True, metavar="GLOB", help="Not these ops. Repeatable.")
-@click.option("--for-model", type=PATH, multiple=True, help="Only the ops of this SavedModel or GraphDef. Repeatable.")
+@click.option(
+    "--include", multiple=True, metavar="GLOB", help="Only these ops. Repeatable."
+)
+@click.option(
+    "--exclude", multiple=True, metavar="GLOB", help="Not these ops. Repeatable."
+)
+@click.option(
+    "--for-model",
+    type=PATH,
+    multiple=True,
+    help="Only the ops of this SavedModel or GraphDef. Repeatable.",
+)
 @click.option("--templates", type=PATH, metavar="DIR", help="Override templates.")
-@click.option("--wheel-docs/--no-wheel-docs", default=None, help="Take missing prose from the TensorFlow wheel.  [default: on]")
-@click.option("--check", is_flag=True, help="Write nothing; exit 1 if the package differs.")
+@click.option(
+    "--wheel-docs/--no-wheel-docs",
+    default=None,
+    help="Take missing prose from the TensorFlow wheel.  [default: on]",
+)
+@click.option(
+    "--check", is_flag=True, help="Write nothing; exit 1 if the package differs."
+)
 def generate(check: bool, **flags: Any) -> None:
     """Write a package with a typed function for each op."""
     from .generate import generate
@@ -125,7 +155,9 @@ def dump(file: Path, ops: Path | None, op_library: tuple[Path, ...]) -> None:
 @op_library_option
 @click.option("--dot", is_flag=True, help="Print the graph for Graphviz.")
 @json_option
-def inspect(model: Path, op_library: tuple[Path, ...], dot: bool, as_json: bool) -> None:
+def inspect(
+    model: Path, op_library: tuple[Path, ...], dot: bool, as_json: bool
+) -> None:
     """Describe a SavedModel or GraphDef without running it."""
     from .graphs import read_meta_graphs
     from .reports.dot import to_dot

@@ -36,11 +36,14 @@ def format_all(drafts: Mapping[str, str]) -> dict[str, str]:
 
 def _format(name: str, draft: str) -> str:
     import black
+    from black.mode import TargetVersion
 
     try:
-        return black.format_str(draft, mode=black.Mode(target_versions={black.TargetVersion.PY311}))
+        return black.format_str(draft, mode=black.Mode({TargetVersion.PY311}))
     except Exception as error:  # Black's parser raises several unrelated kinds.
-        raise GenopError(f"the templates made invalid Python in {name}: {error}") from None
+        raise GenopError(
+            f"the templates made invalid Python in {name}: {error}"
+        ) from None
 
 
 def _follow_parent() -> None:

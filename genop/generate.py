@@ -13,7 +13,7 @@ from .render import render
 
 
 def generate(options: Options, *, check: bool = False) -> tuple[str, bool]:
-    """Write the package, or only compare it. Returns a report and whether all is well."""
+    """Write or only check the package. Returns a report and whether all is well."""
     folder = options.out
     try:
         output.check_target(folder)
@@ -44,7 +44,9 @@ def _build_files(selection: Catalog, options: Options) -> dict[str, bytes]:
     texts |= formatting.format_all({n: t for n, t in drafts.items() if n not in reused})
     files = {name: text.encode() for name, text in texts.items()} | reused
     generated = {op.name for op in selection.ops}
-    files[REGISTRY_FILE] = sources.serialize(d for d in source.op_defs if d.name in generated)
+    files[REGISTRY_FILE] = sources.serialize(
+        d for d in source.op_defs if d.name in generated
+    )
     files["py.typed"] = b""
     digests = {name: digest(data) for name, data in files.items()}
     manifest = Manifest(package.format, source.tensorflow, digests, keys)
@@ -58,7 +60,8 @@ def _already_formatted(folder: Path, keys: Mapping[str, str]) -> dict[str, bytes
     return {
         name: data
         for name in same
-        if (data := output.content(folder / name)) and digest(data) == old.files.get(name)
+        if (data := output.content(folder / name))
+        and digest(data) == old.files.get(name)
     }
 
 

@@ -26,7 +26,7 @@ class TensorValue:
 
 @dataclass(frozen=True, kw_only=True)
 class Arg:
-    """An input or an output. One of `dtype`, `type_attr` and `type_list_attr` is set."""
+    """An input or output. One of `dtype`, `type_attr` and `type_list_attr` is set."""
 
     name: str
     api_name: str
@@ -108,6 +108,11 @@ class Op:
             for name in (arg.type_attr, arg.type_list_attr, arg.number_attr)
         }
         return tuple(attr for attr in self.attrs if attr.name not in inferred)
+
+    @property
+    def members(self) -> tuple[Arg | Attr, ...]:
+        """The inputs and attrs, which share a namespace."""
+        return *self.inputs, *self.attrs
 
     @property
     def ordered_inputs(self) -> tuple[Arg, ...]:

@@ -78,8 +78,8 @@ def merge(op: Op, api_def: Message) -> Op:
         endpoints=tuple(map(_endpoint, api_def.endpoint)) or op.endpoints,
         arg_order=order or op.arg_order,
     )
-    for group in (*merged.inputs, *merged.explicit_attrs), merged.outputs:
-        check_names(member.api_name for member in group)
+    check_names(member.api_name for member in merged.members)
+    check_names(arg.api_name for arg in merged.outputs)
     return merged
 
 
@@ -106,18 +106,22 @@ def _default(attr: Attr, value: Message) -> Any:
             raise GenopError("an overlay cannot give a function a default")
         return parse_default(value, attr.element, attr.is_list, attr.allowed)
     except (GenopError, UnknownDTypeError) as error:
-        raise GenopError(f"attr {attr.name!r}: {str(error) or 'unknown dtype'}") from None
+        raise GenopError(
+            f"attr {attr.name!r}: {str(error) or 'unknown dtype'}"
+        ) from None
 
 
 def _endpoint(endpoint: Message) -> Endpoint:
     if not _ENDPOINT.fullmatch(endpoint.name):
         raise GenopError(f"{endpoint.name!r} is not a valid name for an endpoint")
-    return Endpoint(endpoint.name, endpoint.deprecated or endpoint.deprecation_version > 0)
+    return Endpoint(
+        endpoint.name, endpoint.deprecated or endpoint.deprecation_version > 0
+    )
 
 
 def _rename_in_docs(op: Op) -> Op:
     """Make prose that mentions `old_name` in backticks use the new one."""
-    members: tuple[Arg | Attr, ...] = (*op.inputs, *op.outputs, *op.attrs)
+    members: tuple[Arg | Attr, ...] = (*op.members, *op.outputs)
     names = {m.name: m.api_name for m in members if m.name != m.api_name}
     if not names:
         return op

@@ -67,10 +67,16 @@ def document(op: Op, docstring: str, renames: Overlays) -> Op:
         return op
     renamed = renames.apply(op)  # The wheel knows arguments by tf.raw_ops's names.
 
+    arguments = prose.arguments
+
     def describe(member: Member, known_as: Member) -> Member:
         name = known_as.api_name
-        text = prose.arguments.get(name) or prose.arguments.get(f"{name}_")
-        return replace(member, description=text) if text and not member.description else member
+        text = arguments.get(name) or arguments.get(f"{name}_")
+        return (
+            replace(member, description=text)
+            if text and not member.description
+            else member
+        )
 
     return replace(
         op,

@@ -31,7 +31,9 @@ class _Loader(jinja2.BaseLoader):
         paths = [folder / template for folder in self._folders]
         paths.append(_BUILT_IN / template.removeprefix("genop/"))
         if not (path := next(filter(Path.is_file, paths), None)):
-            raise jinja2.TemplateNotFound(template, f"there is no template {template!r}")
+            raise jinja2.TemplateNotFound(
+                template, f"there is no template {template!r}"
+            )
         self.loaded.add(path)
         return files.read_text(path), str(path), None
 
@@ -39,7 +41,7 @@ class _Loader(jinja2.BaseLoader):
 def render(
     package: Package, templates: Path | None, from_wheel: Collection[str]
 ) -> dict[str, str]:
-    """The text of each file, by name. `from_wheel` are the ops whose prose is credited."""
+    """Each file's text, by name. `from_wheel` are the ops whose prose needs credit."""
     if templates and not templates.is_dir():
         raise GenopError(f"the templates folder {templates} does not exist")
     loader = _Loader(templates)
@@ -60,7 +62,8 @@ def render(
         return header + text if template.endswith(f".py{_SUFFIX}") else text
 
     drafts = {
-        name: fill(name + _SUFFIX) for name in ("__init__.py", "_package.py", "_types.py")
+        name: fill(name + _SUFFIX)
+        for name in ("__init__.py", "_package.py", "_types.py")
     }
     for module in package.modules:
         credited = any(function.op.name in from_wheel for function in module.functions)

@@ -35,7 +35,7 @@ class Annotator:
 
     def input(self, arg: Arg) -> str:
         names, allowed = self._names, self._allowed(arg)
-        if arg.is_ref or allowed and all(dtype.is_opaque for dtype in allowed):
+        if arg.is_ref or (allowed and all(dtype.is_opaque for dtype in allowed)):
             single = f"{names['Tensor']}[{self._element(arg)}]"
         elif allowed == (rt.string,):
             single = names["StringIn"]
@@ -76,14 +76,18 @@ class Annotator:
             return self._names[self._fixed[attr.name]]
         if len(attr.allowed) == 1:
             return self.union(attr)
-        rivals = [a for a in self._op.attrs if a.kind == "type" and a.allowed == attr.allowed]
+        rivals = [
+            a for a in self._op.attrs if a.kind == "type" and a.allowed == attr.allowed
+        ]
         number = [rival.name for rival in rivals].index(attr.name) + 1
         return self._names.variable(dtype_set(attr.allowed), number)
 
     def _element(self, arg: Arg) -> str:
         if arg.dtype:
             return self._names[class_of(arg.dtype)]
-        if arg.type_attr and _constrains(self._op, attr := self._op.attr[arg.type_attr]):
+        if arg.type_attr and _constrains(
+            self._op, attr := self._op.attr[arg.type_attr]
+        ):
             return self.variable(attr)
         return self._names["Any"]
 

@@ -24,7 +24,9 @@ def declare(
         repr(op.name),
         inputs=_list(_arg(arg, parameters[arg.name], names) for arg in op.inputs),
         outputs=_list(_arg(arg, field, names) for arg, field in outputs),
-        attrs=_list(_attr(op, a, parameters.get(a.name, a.name), names) for a in op.attrs),
+        attrs=_list(
+            _attr(op, a, parameters.get(a.name, a.name), names) for a in op.attrs
+        ),
         result=result_class,
         library=op.library and repr(op.library),
     )

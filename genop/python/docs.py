@@ -19,13 +19,18 @@ def documentation(op: Op, parameters: Mapping[str, str], fields: Sequence[str]) 
         parameters: Each input's and explicit attr's Python name, in signature order.
         fields: Each output's Python name.
     """
-    members: dict[str, Arg | Attr] = {m.name: m for m in (*op.inputs, *op.attrs)}
+    members = {member.name: member for member in op.members}
     arguments = [
         "scope: Where to build or run the op.",
-        *(_entry(op, shown, members[name], parameters) for name, shown in parameters.items()),
+        *(
+            _entry(op, shown, members[name], parameters)
+            for name, shown in parameters.items()
+        ),
         f'name: The operation\'s name; by default "{op.name}".',
     ]
-    results = [_entry(op, *pair, parameters) for pair in zip(fields, op.outputs, strict=True)]
+    results = [
+        _entry(op, *pair, parameters) for pair in zip(fields, op.outputs, strict=True)
+    ]
     sections = [
         op.summary.strip() or f"The {op.name} op.",
         op.description.strip("\n"),

@@ -48,7 +48,9 @@ class DTypeSet:
 
     def variable(self, number: int) -> TypeVariable:
         """Independent attrs over one set need a variable each."""
-        return TypeVariable(self.name + (f"_{number}" if number > 1 else ""), self.alias)
+        return TypeVariable(
+            self.name + (f"_{number}" if number > 1 else ""), self.alias
+        )
 
 
 @cache

@@ -41,8 +41,12 @@ class _Builder:
         op, names = self.op, self.names
         doc = documentation(op, self.parameters, self.fields)
         erased = Annotator(op, names, {attr.name: "Any" for attr in self.generic})
-        declaration = declare(op, names, self.parameters, self.fields, self.result, self._returns(erased))
-        decorators = [f"{names['deprecated']}({op.deprecation!r})"] if op.deprecation else []
+        declaration = declare(
+            op, names, self.parameters, self.fields, self.result, self._returns(erased)
+        )
+        decorators = (
+            [f"{names['deprecated']}({op.deprecation!r})"] if op.deprecation else []
+        )
         return Function(
             op=op,
             name=self.name,
@@ -73,7 +77,10 @@ class _Builder:
             positional.append(Parameter(self.parameters[attr.name], annotation))
         name = Parameter("name", f"{names['str']} | None", "None")
         return Signature(
-            tuple(decorators), tuple(positional), (*keywords, name), self._returns(types)
+            tuple(decorators),
+            tuple(positional),
+            (*keywords, name),
+            self._returns(types),
         )
 
     def _optional_parameter(self, attr: Attr) -> Parameter:
@@ -90,7 +97,9 @@ class _Builder:
             return ()
         overloads, types = [], Annotator(self.op, self.names)
         for choice in product((True, False), repeat=len(self.defaulted)):
-            absent = [a for a, chosen in zip(self.defaulted, choice, strict=True) if chosen]
+            absent = [
+                a for a, chosen in zip(self.defaulted, choice, strict=True) if chosen
+            ]
             keywords = [
                 (
                     Parameter(self.parameters[attr.name], types.variable(attr))
@@ -135,5 +144,6 @@ class _Builder:
         if not deprecated:
             return Alias(name, self.name)
         message = f"Use {self.name}."
-        return Alias(name, f"{self.names['deprecated_alias']}({self.name}, {message!r})")
-
+        return Alias(
+            name, f"{self.names['deprecated_alias']}({self.name}, {message!r})"
+        )

@@ -30,7 +30,11 @@ def build_package(ops: Sequence[Op], tensorflow: str | None) -> Package:
         sets |= names.sets
         variables |= names.variables
     return Package(
-        FORMAT, tensorflow, tuple(modules), tuple(sorted(sets)), tuple(sorted(variables))
+        FORMAT,
+        tensorflow,
+        tuple(modules),
+        tuple(sorted(sets)),
+        tuple(sorted(variables)),
     )
 
 

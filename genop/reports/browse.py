@@ -81,9 +81,16 @@ def _kernels(catalog: Catalog, op: Op) -> list[str]:
     for kernel in kernels:
         constraints = devices.setdefault(kernel.device_type, defaultdict(set))
         for constraint in kernel.constraint:
-            constraints[constraint.name].update(map(str, attr_value(constraint.allowed_values)))
+            constraints[constraint.name].update(
+                map(str, attr_value(constraint.allowed_values))
+            )
     return [
         f"{device}: "
-        + ("; ".join(f"{a} in {', '.join(sorted(v))}" for a, v in sorted(attrs.items())) or "any dtypes")
+        + (
+            "; ".join(
+                f"{a} in {', '.join(sorted(v))}" for a, v in sorted(attrs.items())
+            )
+            or "any dtypes"
+        )
         for device, attrs in sorted(devices.items())
     ] or ["none in this library"]

@@ -50,7 +50,9 @@ def format_diff(changes: Sequence[Change]) -> str:
     compatible = [change for change in changes if not change.breaking]
     lines = [f"compatible  {change.op}: {change.description}" for change in compatible]
     lines += [f"BREAKING    {change.op}: {change.description}" for change in breaking]
-    total = f"{count(len(breaking), 'breaking change')}, {len(compatible):,} compatible."
+    total = (
+        f"{count(len(breaking), 'breaking change')}, {len(compatible):,} compatible."
+    )
     return "\n".join([*lines, total])
 
 
@@ -132,7 +134,9 @@ def _compare_args(
         if first.is_ref != second.is_ref:
             # A ref can feed a plain input, but a plain tensor cannot feed a ref one.
             state = "now" if second.is_ref else "no longer"
-            yield second.is_ref == (what == "input"), f"{what} {second.name} is {state} a ref"
+            yield second.is_ref == (
+                what == "input"
+            ), f"{what} {second.name} is {state} a ref"
         if first.name != second.name:
             yield COMPATIBLE, f"{what} {first.name} renamed to {second.name}"
 
@@ -143,7 +147,9 @@ def _slots(args: Sequence[Arg], added: dict[str, Attr]) -> list[_Slot]:
     slots = []
     for arg in args:
         if arg.type_list_attr:
-            types = list(map(str, defaults.get(arg.type_list_attr, [arg.type_list_attr])))
+            types = list(
+                map(str, defaults.get(arg.type_list_attr, [arg.type_list_attr]))
+            )
         else:
             types = [str(arg.dtype or defaults.get(arg.type_attr, arg.type_attr))]
         if 0 <= defaults.get(arg.number_attr, -1) <= _MAX_EXPANDED:

@@ -7,7 +7,8 @@ from genop_runtime.protos import Message
 
 _MAX_DEPTH = 16
 _STYLE = (
-    'graph [fontname="Helvetica", fontsize=11, style=rounded, color=gray60, labeljust=l];',
+    'graph [fontname="Helvetica", fontsize=11, style=rounded, '
+    "color=gray60, labeljust=l];",
     'node [fontname="Helvetica", fontsize=10, shape=box, style="rounded,filled", '
     "fillcolor=lightsteelblue1, color=gray40];",
     "edge [color=gray30, arrowsize=0.7];",
@@ -16,7 +17,11 @@ _STYLE = (
 
 def to_dot(graph_def: Message) -> str:
     nodes = sorted(graph_def.node, key=_scopes)
-    lines = [*_STYLE, *_cluster(nodes, 0), *(e for n in graph_def.node for e in _edges(n))]
+    lines = [
+        *_STYLE,
+        *_cluster(nodes, 0),
+        *(e for n in graph_def.node for e in _edges(n)),
+    ]
     return "\n".join(["digraph {", *(f"  {line}" for line in lines), "}"])
 
 

@@ -55,7 +55,9 @@ def format_inspection(report: Report) -> str:
             lines.append(f"  signature {key}")
             for side, specs in signature.items():
                 for name, spec in specs.items():
-                    shape = "of unknown rank" if spec["shape"] is None else spec["shape"]
+                    shape = (
+                        "of unknown rank" if spec["shape"] is None else spec["shape"]
+                    )
                     lines.append(f"    {side[:-1]:6} {name}: {spec['dtype']} {shape}")
     ops = report["ops"]
     lines.append(f"{count(sum(ops.values()), 'node')} of {count(len(ops), 'op type')}")

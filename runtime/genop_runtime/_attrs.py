@@ -4,7 +4,7 @@ import operator
 import reprlib
 from collections.abc import Callable, Sequence
 from numbers import Real
-from typing import Any, Final, get_args
+from typing import Any, Final, TypeAlias, get_args
 
 import numpy as np
 
@@ -16,7 +16,13 @@ from ._shapes import encode_dims, to_dims
 from .dtypes import DType, checked_dtype
 from .errors import ArgumentTypeError, InvalidArgumentError
 
+Setting: TypeAlias = tuple[bytes, bytes]
+"""An attr's name and its serialized value."""
+
 REQUIRED: Final = object()
+_REMEMBERED = ("string", "int", "bool", "type")  # Equal values serialize alike.
+_MAX_REMEMBERED = 64
+_MAX_REMEMBERED_BYTES = 256
 
 
 class Attr:
@@ -49,6 +55,29 @@ class Attr:
         self._allowed = allowed
         self._encode_element = _ENCODERS[self.element]
         self._encoded_default: bytes | None = None
+        self._settings: dict[tuple[Any, ...], Setting | None] = {}
+
+    def setting(self, value: Any) -> Setting | None:
+        """What to send for `value`: nothing at the default, to suit older libraries."""
+        items = value if type(value) in (list, tuple) else (value,)
+        if self.element not in _REMEMBERED:
+            return self._setting(value)
+        key = (type(value), *items, *map(type, items))  # 1, 1.0 and True are equal.
+        try:
+            return self._settings[key]
+        except TypeError:
+            return self._setting(value)
+        except KeyError:
+            if len(self._settings) >= _MAX_REMEMBERED:
+                self._settings.clear()
+        setting = self._setting(value)
+        if not setting or len(setting[1]) < _MAX_REMEMBERED_BYTES:
+            self._settings[key] = setting
+        return setting
+
+    def _setting(self, value: Any) -> Setting | None:
+        encoded = self.encode(value)
+        return None if self.is_default(encoded) else (self.name.encode(), encoded)
 
     def encode(self, value: Any) -> bytes:
         """Check `value` and serialize it as an AttrValue."""

@@ -1,6 +1,7 @@
 """Moving arrays into and out of TensorFlow's memory."""
 
-import math
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,29 +11,40 @@ from ._capi import NULL, CData, checked, ffi, lib, new_buffer, owned
 from ._host import Array
 from ._shapes import encode_dims
 from .dtypes import DType
-from .errors import InternalError, ResourceExhaustedError
+from .errors import ResourceExhaustedError
 
-# Below this size, copying a result is cheaper than taking its buffer over.
-_COPY_BELOW = 1 << 16
+SMALL_BYTES = 1 << 16
+"""Below this size, a copy costs less than the calls that would avoid it."""
 _STRING_CELL = 24
 
 
 def encode_tensor(array: Array, dtype: DType) -> bytes:
     """A serialized TensorProto."""
     if dtype is dtypes.string:
-        items = array.ravel().tolist()
-        sizes = list(map(len, items))
-        short = max(sizes, default=0) < 0x80
-        header = bytes(sizes) if short else b"".join(map(_wire.varint, sizes))
-        content = header + b"".join(items)
+        content = _pack_strings(array.ravel().tolist())
     else:
         _wire.check_size(array.nbytes)
         content = array.tobytes()
-    return (
-        _wire.integer(1, dtype.code)
-        + _wire.nested(2, encode_dims(array.shape))
-        + _wire.nested(4, content)
-    )
+    return _encode_header(dtype, array.shape) + _wire.nested(4, content)
+
+
+@lru_cache(maxsize=256)
+def _encode_header(dtype: DType, shape: tuple[int, ...]) -> bytes:
+    return _wire.integer(1, dtype.code) + _wire.nested(2, encode_dims(shape))
+
+
+def _pack_strings(items: list[bytes]) -> bytes:
+    """All the sizes as varints, then all the bytes."""
+    with suppress(ValueError):
+        if (sizes := bytes(map(len, items))).isascii():  # Each is its own varint.
+            return sizes + b"".join(items)
+    return b"".join([*map(_wire.varint, map(len, items)), *items])
+
+
+def view_of(tensor: CData, like: Array) -> Array:
+    """A tensor's own memory as an array, valid until the tensor is deleted."""
+    memory = ffi.buffer(lib.TF_TensorData(tensor), like.nbytes)
+    return np.ndarray(like.shape, like.dtype, memory)
 
 
 def new_tensor(array: Array, dtype: DType) -> CData:
@@ -49,10 +61,10 @@ def new_tensor(array: Array, dtype: DType) -> CData:
         if not data:
             lib.TF_DeleteTensor(tensor)
             raise ResourceExhaustedError(f"cannot allocate a tensor of {size:,} bytes")
-        if size < _COPY_BELOW:
+        if size < SMALL_BYTES:
             ffi.memmove(data, array.tobytes(), size)
         else:
-            np.ndarray(array.shape, array.dtype, ffi.buffer(data, size))[...] = array
+            view_of(tensor, array)[...] = array
     return tensor
 
 
@@ -71,43 +83,56 @@ def _new_string_tensor(array: Array) -> CData:
 def take_value(tensor: CData, dtype: DType) -> Any:
     """Consume a TF_Tensor: an array, or for rank 0 a NumPy scalar or bytes."""
     try:
-        if lib.TF_TensorType(tensor) != dtype.code:
-            # Reading it as the declared dtype could run past its buffer.
-            raise InternalError(f"an op declared a {dtype} result but made another")
-        rank = lib.TF_NumDims(tensor)
-        shape = [lib.TF_Dim(tensor, axis) for axis in range(rank)]
-        count = math.prod(shape)
-        element = dtype.numpy
-        size = count * element.itemsize
-        if not count:
-            return np.empty(shape, element)
+        shape = []
+        for axis in range(lib.TF_NumDims(tensor)):
+            shape.append(lib.TF_Dim(tensor, axis))
+        array = np.empty(shape, dtype.numpy)  # Untouched pages cost nothing.
+        if not (size := array.nbytes):
+            return array
         data = lib.TF_TensorData(tensor)
         if dtype is dtypes.string:
-            array = _read_strings(data, count).reshape(shape)
-        elif size >= _COPY_BELOW and lib.TF_TensorMaybeMove(tensor):
+            _read_strings(data, array.reshape(-1))
+        elif size >= SMALL_BYTES and lib.TF_TensorMaybeMove(tensor):
             # Nothing else refers to this buffer, so the array can own it.
-            moved, tensor = tensor, NULL
-            data = owned(data, lambda _: lib.TF_DeleteTensor(moved))
-            array = np.ndarray(shape, element, ffi.buffer(data, size))
-        else:
-            array = np.ndarray(shape, element, ffi.buffer(data, size)).copy()
-        return array if rank else array[()]
+            memory = ffi.buffer(_owning(data, tensor), size)
+            array, tensor = np.ndarray(shape, dtype.numpy, memory), NULL
+        elif dtype.numpy.isbuiltin == 1:
+            ffi.memmove(array, data, size)
+        else:  # ml_dtypes' arrays have no buffer interface.
+            array[...] = view_of(tensor, array)
+        return array if shape else array[()]
     finally:
         lib.TF_DeleteTensor(tensor)
 
 
-def _read_strings(data: CData, count: int) -> Array:
-    """Decode TF_TString cells all at once, to spare two C calls for each.
+def _owning(data: CData, tensor: CData) -> CData:
+    return owned(data, lambda _: lib.TF_DeleteTensor(tensor))
+
+
+def _read_strings(data: CData, strings: Array) -> None:
+    """Fill `strings` from TF_TString cells, with no Python step for each string.
 
     A cell starts with `size << 2 | kind`. The bytes of the four kinds are inline, on
     the heap, at an offset from the cell, and borrowed.
     """
-    words = np.frombuffer(ffi.buffer(data, count * _STRING_CELL), "<i8").reshape(-1, 3)
-    head = words[:, 0]
+    cells = ffi.buffer(data, len(strings) * _STRING_CELL)
+    head, second, third = np.frombuffer(cells, "<i8").reshape(-1, 3).T
     kind = head & 3
-    cell = int(ffi.cast("intptr_t", data)) + _STRING_CELL * np.arange(count)
-    sizes = np.choose(kind, [head & 0xFF, head, head & 0xFFFFFFFF, head]) >> 2
-    starts = np.choose(kind, [cell + 1, words[:, 2], cell + (head >> 32), words[:, 1]])
-    starts = np.where(sizes, starts, cell)  # An empty view may point nowhere.
-    strings = map(ffi.unpack, ffi.from_buffer("char*[]", starts), sizes.tolist())
-    return np.fromiter(strings, dtype=object, count=count)
+    cell = int(ffi.cast("intptr_t", data)) + _STRING_CELL * np.arange(len(strings))
+    sizes = np.where(kind & 1, head, head & np.where(kind, 0xFFFFFFFF, 0xFF)) >> 2
+    starts = np.choose(kind, [cell + 1, third, cell + (head >> 32), second])
+    order = np.argsort(sizes.astype(np.min_scalar_type(sizes.max())), kind="stable")
+    for group in np.split(order, np.flatnonzero(np.diff(sizes[order])) + 1):
+        size = int(sizes[group[0]])
+        strings[group] = _gather(starts[group], size) if size else b""
+
+
+def _gather(addresses: Array, size: int) -> Array:
+    """The `size` bytes at each address. Nothing else in the view is read."""
+    first = int(addresses.min())
+    span = int(addresses.max()) - first + 1
+    memory = ffi.buffer(ffi.cast("char*", first), span + size)
+    records: Array = np.ndarray(span, f"V{size}", memory, strides=(1,))[
+        addresses - first
+    ]
+    return records.astype(object)

@@ -49,7 +49,6 @@ TF_Tensor* TF_AllocateTensor(TF_DataType, const int64_t*, int, size_t);
 void TF_TensorFromProto(const TF_Buffer*, TF_Tensor*, TF_Status*);
 TF_Tensor* TF_TensorMaybeMove(TF_Tensor*);
 void TF_DeleteTensor(TF_Tensor*);
-TF_DataType TF_TensorType(const TF_Tensor*);
 int TF_NumDims(const TF_Tensor*);
 int64_t TF_Dim(const TF_Tensor*, int);
 void* TF_TensorData(const TF_Tensor*);
@@ -152,6 +151,7 @@ void TFE_OpSetAttrValueProto(const TFE_Op*, const char*, const void*, size_t, TF
 void TFE_Execute(TFE_Op*, TFE_TensorHandle**, int*, TF_Status*);
 void TFE_DeleteOp(TFE_Op*);
 TFE_TensorHandle* TFE_NewTensorHandle(const TF_Tensor*, TF_Status*);
+TF_DataType TFE_TensorHandleDataType(TFE_TensorHandle*);
 int TFE_TensorHandleNumDims(TFE_TensorHandle*, TF_Status*);
 int64_t TFE_TensorHandleDim(TFE_TensorHandle*, int, TF_Status*);
 const char* TFE_TensorHandleDeviceName(TFE_TensorHandle*, TF_Status*);

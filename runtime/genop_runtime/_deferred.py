@@ -41,7 +41,9 @@ def unbuilt_result(
     """A result of the right structure, as far as unchecked arguments reveal it."""
     if not op.outputs:
         return UnbuiltOperation(error)
-    given: dict[object, Any] = {a.name: v for a, v in zip(op.explicit, attrs, strict=True)}
+    given: dict[object, Any] = {
+        a.name: v for a, v in zip(op.explicit, attrs, strict=True)
+    }
     for arg, value in zip(op.inputs, inputs, strict=True):
         if op.is_list(arg):
             given[arg.length or arg.dtype] = value

@@ -116,10 +116,16 @@ class EagerTensor(Tensor[T]):
     def set_shape(self, shape: ShapeLike) -> None:
         dims = to_dims(shape)
         if dims is not None and not admits(self.shape, from_dims(dims)):
-            raise InvalidArgumentError(f"the tensor has shape {self.shape}, not {shape}")
+            raise InvalidArgumentError(
+                f"the tensor has shape {self.shape}, not {shape}"
+            )
 
     def numpy(self) -> Any:
         self.dtype.numpy  # noqa: B018 - refuses an opaque dtype.
+        if lib.TFE_TensorHandleDataType(self._c) != self.dtype.code:
+            raise InvalidArgumentError(
+                f"the op's attrs promised {self.dtype}, but it gave another dtype"
+            )
         return take_value(checked(lib.TFE_TensorHandleResolve, self._c), self.dtype)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
@@ -214,7 +220,9 @@ class EagerScope(Scope):
             lib.TF_DeleteTensor(tensor)
         return EagerTensor(self._owner, handle, dtype)
 
-    def _execute(self, op: Op[Any], plan: Plan, name: bytes, operands: Sequence[Any]) -> Any:
+    def _execute(
+        self, op: Op[Any], plan: Plan, name: bytes, operands: Sequence[Any]
+    ) -> Any:
         context = self._owner
         if op.has_refs or op.type in _GRAPH_ONLY:
             raise UnimplementedError("this op works only in a graph, not eagerly")
@@ -239,17 +247,25 @@ class EagerScope(Scope):
                 lib.TFE_OpSetAttrValueProto(call, attr, value, len(value), status)
             for operand in operands:
                 lib.TFE_OpAddInput(call, operand._c, status)
-            outputs = executor.output if count < 2 else ffi.new("TFE_TensorHandle*[]", count)
+            outputs = (
+                executor.output if count < 2 else ffi.new("TFE_TensorHandle*[]", count)
+            )
             executor.count[0] = count
             lib.TFE_Execute(call, outputs, executor.count, status)
             if lib.TF_GetCode(status):
                 raise _take_error(executor)
             if op.gives_tensor:
                 return EagerTensor(context, outputs[0], plan.dtypes[0])
-            tensors = [EagerTensor(context, outputs[i], d) for i, d in enumerate(plan.dtypes)]
+            tensors = [
+                EagerTensor(context, outputs[i], d) for i, d in enumerate(plan.dtypes)
+            ]
         finally:
             context.idle.append(executor)
-        return op.pack(tensors, plan.lengths) if op.outputs else _Finished(context, op.type)
+        return (
+            op.pack(tensors, plan.lengths)
+            if op.outputs
+            else _Finished(context, op.type)
+        )
 
 
 def _take_error(executor: _Executor) -> Exception:

@@ -12,7 +12,9 @@ from ._scope import Scope
 from ._shapes import admits
 from .errors import ArgumentTypeError, InvalidArgumentError, UnimplementedError
 
-_LOOP_OPS = frozenset({"Enter", "Exit", "RefEnter", "RefExit", "While", "StatelessWhile"})
+_LOOP_OPS = frozenset(
+    {"Enter", "Exit", "RefEnter", "RefExit", "While", "StatelessWhile"}
+)
 
 
 def gradients(
@@ -29,7 +31,7 @@ def gradients(
     Args:
         grad_ys: For each y, the tensor or host value to weight it by; None means ones.
     """
-    if isinstance(grad_ys, Tensor) or isinstance(ys, Tensor) and not _is_one(grad_ys):
+    if isinstance(grad_ys, Tensor) or (isinstance(ys, Tensor) and not _is_one(grad_ys)):
         grad_ys = [grad_ys]
     targets = [ys] if isinstance(ys, Tensor) else as_list(ys)
     sources = [xs] if isinstance(xs, Tensor) else as_list(xs)
@@ -52,7 +54,9 @@ def _gradients(
         graph._own_tensor(tensor)
     weights = [None] * len(ys) if grad_ys is None else as_list(grad_ys)
     if len(weights) != len(ys):
-        raise InvalidArgumentError(f"{len(ys)} ys need as many grad_ys, not {len(weights)}")
+        raise InvalidArgumentError(
+            f"{len(ys)} ys need as many grad_ys, not {len(weights)}"
+        )
     # TensorFlow refuses an unconnected x, and fills in only one of two equal ones.
     flowing = _closure(ys, lambda t: () if t.op.type == "StopGradient" else t.op.inputs)
     connected = [x for x in dict.fromkeys(xs) if x in flowing]
@@ -60,7 +64,9 @@ def _gradients(
         return [None] * len(xs)
     path = _between(connected, ys)
     if loop := next((t.op for t in path if t.op.type in _LOOP_OPS), None):
-        raise UnimplementedError(f"cannot differentiate through the while loop at {loop.name!r}")
+        raise UnimplementedError(
+            f"cannot differentiate through the while loop at {loop.name!r}"
+        )
     used = [(y, w) for y, w in zip(ys, weights, strict=True) if y in path]
     with graph._lock:
         inner = scope.sub_scope("grad_ys")

@@ -290,7 +290,9 @@ class Operation(View):
         value, functions = attr_value(attrs[name]), self.graph._functions
         if attrs[name].HasField("func"):
             return functions.get(value) or value
-        return [functions.get(f) or f for f in value] if attrs[name].list.func else value
+        return (
+            [functions.get(f) or f for f in value] if attrs[name].list.func else value
+        )
 
     def input_list_length(self, arg: str) -> int:
         """How many tensors the input that the OpDef calls `arg` has."""

@@ -1,6 +1,7 @@
 """Host values: turning Python's and NumPy's data into arrays of a given dtype."""
 
 import reprlib
+import struct
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, TypeAlias
@@ -28,10 +29,22 @@ _PYTHON_DTYPES: dict[str, DType] = {
     "O": dtypes.string,
 }
 _KINDS = "".join(_PYTHON_DTYPES)
+# struct checks and converts one number many times faster than NumPy does.
+_PACKERS = {
+    dtypes.float32: struct.Struct("=f").pack,
+    dtypes.float64: struct.Struct("=d").pack,
+    dtypes.int32: struct.Struct("=i").pack,
+    dtypes.int64: struct.Struct("=q").pack,
+}
 
 
 def to_array(value: Any, dtype: DType) -> Array:
     """`value` as an array of `dtype`. Floats may be rounded; nothing else is lost."""
+    if type(value) in (int, float) and dtype in _PACKERS:
+        try:
+            return np.ndarray((), dtype.numpy, _PACKERS[dtype](value))
+        except (struct.error, OverflowError):
+            pass  # The general path decides, and explains.
     if dtype is dtypes.string:
         return _to_strings(_as_array(value))
     target = dtype.numpy
@@ -51,19 +64,20 @@ def infer_dtype(values: Sequence[Any], preferred: DType | None = None) -> DType:
     arrays = [_as_array(value) for value in values]
     kinds = [_kind(array.dtype) for array in arrays if array.size]
     widest = max(kinds, key=_KINDS.index, default="")
+    typed = [array for value, array in zip(values, arrays) if not _is_python(value)]
     if preferred and not preferred.is_opaque:
-        if _KINDS.find(widest) <= _KINDS.index(_kind(preferred.numpy)):
-            with suppress(Error):
-                for value in values:
-                    to_array(value, preferred)
+        kind = _kind(preferred.numpy)
+        if _KINDS.find(widest) <= _KINDS.index(kind) and (kind != "O" or widest in "O"):
+            with suppress(Error):  # An array that does not fit keeps its own dtype.
+                for array in typed:
+                    to_array(array, preferred)
                 return preferred
-    typed = [a.dtype for v, a in zip(values, arrays, strict=True) if not _is_python(v)]
     if not typed or widest == "O":
         return _PYTHON_DTYPES[widest or "f"]
     with suppress(KeyError, TypeError):
-        name = np.result_type(*typed).name
+        name = np.result_type(*(array.dtype for array in typed)).name
         return dtypes.string if name == "object" else dtypes.BY_NAME[name]
-    names = " and ".join(sorted({str(dtype) for dtype in typed}))
+    names = " and ".join(sorted({str(array.dtype) for array in typed}))
     raise ArgumentTypeError(f"TensorFlow has no dtype for {names}")
 
 
@@ -91,7 +105,7 @@ def _kind(dtype: np.dtype[Any]) -> str:
 
 def _as_array(value: Any) -> Array:
     """An array of numbers, or an object array that should hold text."""
-    if type(value) is not np.ndarray and np.any(getattr(value, "_mask", False)):
+    if hasattr(value, "mask") and np.ma.is_masked(value):
         raise InvalidArgumentError("a masked array must be filled first")
     # NumPy's own string dtypes drop trailing NULs.
     is_text = isinstance(_first_leaf(value), str | bytes)

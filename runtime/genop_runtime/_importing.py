@@ -55,7 +55,9 @@ def import_graph_def(
     return_operations: Sequence[str],
 ) -> Results:
     """Add every node of the GraphDef or, on failure, none."""
-    options = owned(lib.TF_NewImportGraphDefOptions(), lib.TF_DeleteImportGraphDefOptions)
+    options = owned(
+        lib.TF_NewImportGraphDefOptions(), lib.TF_DeleteImportGraphDefOptions
+    )
     if prefix:
         lib.TF_ImportGraphDefOptionsSetPrefix(options, node_name(prefix).encode())
     for name, output in input_map.items():
@@ -88,10 +90,14 @@ def _read(results: CData) -> Results:
     lib.TF_ImportGraphDefResultsReturnOperations(results, count, pointers)
     operations = [pointers[0][i] for i in range(count[0])]
     names, indices = ffi.new("char***"), ffi.new("int**")
-    lib.TF_ImportGraphDefResultsMissingUnusedInputMappings(results, count, names, indices)
+    lib.TF_ImportGraphDefResultsMissingUnusedInputMappings(
+        results, count, names, indices
+    )
     unused = [(text(names[0][i]), indices[0][i]) for i in range(count[0])]
     return Results(
         tensors,
         operations,
-        sorted(f"^{name}" if index < 0 else f"{name}:{index}" for name, index in unused),
+        sorted(
+            f"^{name}" if index < 0 else f"{name}:{index}" for name, index in unused
+        ),
     )

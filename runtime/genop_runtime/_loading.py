@@ -25,7 +25,7 @@ def load() -> Any:
         with _quiet():
             # cffi closes its libraries at exit, before their exit handlers have run.
             library: Any = ffi.dlopen(path, os.RTLD_NOW | os.RTLD_NODELETE)
-        version = ffi.string(library.TF_Version())
+        version: Any = ffi.string(library.TF_Version())
     except (OSError, AttributeError, ffi.error) as error:
         raise FailedPreconditionError(_explain(path, str(error))) from None
     if tuple(map(int, version.split(b".")[:2])) < _OLDEST:

@@ -52,7 +52,9 @@ def while_loop(
             return variables
         return _build_loop(scope, prefix, cond, body, variables)
 
-    return scope._attempt("while_loop", build, lambda e: [UnbuiltTensor(e) for _ in initial])
+    return scope._attempt(
+        "while_loop", build, lambda e: [UnbuiltTensor(e) for _ in initial]
+    )
 
 
 def _build_loop(
@@ -71,12 +73,16 @@ def _build_loop(
     entered = [add("Enter", v, frame_name=encode_string(prefix))[0] for v in stand_ins]
     merged = [add("Merge", [v, v])[0] for v in entered]
     # Control edges draw ops without inputs, such as constants, into each iteration.
-    test = _condition(scope.sub_scope("cond").with_control_dependencies(merged[0]), cond, merged)
+    test = _condition(
+        scope.sub_scope("cond").with_control_dependencies(merged[0]), cond, merged
+    )
     [keep_going] = add("LoopCond", test)
     switches = [add("Switch", v, keep_going) for v in merged]
     current = [add("Identity", taken)[0] for _, taken in switches]
     inner = scope.sub_scope("body").with_control_dependencies(current[0])
-    results = [inner._node("Identity", v).outputs[0] for v in _step(inner, body, current)]
+    results = [
+        inner._node("Identity", v).outputs[0] for v in _step(inner, body, current)
+    ]
     back_edges = [add("NextIteration", v)[0] for v in results]
     exits = [add("Exit", done)[0] for done, _ in switches]
 
@@ -95,7 +101,9 @@ def _build_loop(
     ).tensors
 
 
-def _condition(scope: Scope, cond: Callable[..., Any], variables: list[Tensor]) -> Tensor:
+def _condition(
+    scope: Scope, cond: Callable[..., Any], variables: list[Tensor]
+) -> Tensor:
     test = cond(scope, *variables)
     if not isinstance(test, Tensor) or test.dtype is not dtypes.bool:
         raise ArgumentTypeError(f"cond must return a bool tensor, not {test!r}")
@@ -104,7 +112,9 @@ def _condition(scope: Scope, cond: Callable[..., Any], variables: list[Tensor]) 
     return scope._adopt(test)
 
 
-def _step(scope: Scope, body: Callable[..., Any], variables: list[Tensor]) -> list[Tensor]:
+def _step(
+    scope: Scope, body: Callable[..., Any], variables: list[Tensor]
+) -> list[Tensor]:
     returned = body(scope, *variables)
     if not isinstance(returned, list | tuple):
         returned = [] if returned is None else [returned]

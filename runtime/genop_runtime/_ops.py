@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from itertools import islice
-from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from ._attrs import Attr, TypedValue, as_list
+from ._attrs import Attr, Setting, TypedValue, as_list
 from ._functions import Function
 from ._host import infer_dtype
 from ._package import Package
@@ -12,8 +12,6 @@ from .dtypes import DType, checked_dtype
 from .errors import ArgumentTypeError, Error, InvalidArgumentError, UnimplementedError
 
 Result = TypeVar("Result")
-Setting: TypeAlias = tuple[bytes, bytes]
-"""An attr's name and its serialized value."""
 
 MAX_OUTPUTS = 2**20
 
@@ -75,19 +73,18 @@ class Op(Generic[Result]):
         return isinstance(arg.dtype, str) and self.attrs[arg.dtype].is_list
 
     def encode(self, values: Sequence[Any]) -> tuple[Setting, ...]:
-        """The attrs to send. Defaults stay home, for the sake of older libraries."""
+        """The attrs to send."""
         settings = []
-        for attr, value in zip(self.explicit, values, strict=True):
-            if value is attr.default:
-                continue
-            try:
-                if attr.element == "tensor" and not attr.is_list:
-                    value = TypedValue(value, self._tensor_dtype(attr, value, values))
-                encoded = attr.encode(value)
-            except Error as error:
-                raise error.within(attr.parameter) from None
-            if not attr.is_default(encoded):
-                settings.append((attr.name.encode(), encoded))
+        for attr, value in zip(self.explicit, values):
+            if value is not attr.default:
+                try:
+                    if attr.element == "tensor" and not attr.is_list:
+                        dtype = self._tensor_dtype(attr, value, values)
+                        value = TypedValue(value, dtype)
+                    if setting := attr.setting(value):
+                        settings.append(setting)
+                except Error as error:
+                    raise error.within(attr.parameter) from None
         return tuple(settings)
 
     def _tensor_dtype(self, attr: Attr, value: Any, values: Sequence[Any]) -> DType:
@@ -132,11 +129,14 @@ class Plan:
         values = {attr.name: attr.default for attr in op.attrs.values()} | inferred
         values.update((a.name, v) for a, v in zip(op.explicit, attrs, strict=True))
         self.settings = settings
+        self.input_dtypes = input_dtypes
         self.inferred: list[Setting] = [
             (name.encode(), op.attrs[name].encode(value))
             for name, value in inferred.items()
         ]
-        changed = [s for s in self.inferred if not op.attrs[s[0].decode()].is_default(s[1])]
+        changed = [
+            s for s in self.inferred if not op.attrs[s[0].decode()].is_default(s[1])
+        ]
         op.link([*settings, *changed])
         self.functions: list[Function] = [
             function
@@ -150,7 +150,7 @@ class Plan:
             self._add_output(op, arg, values)
 
     def _add_output(self, op: Op[Any], arg: Arg, values: dict[str, Any]) -> None:
-        dtype = values[arg.dtype] if isinstance(arg.dtype, str) else arg.dtype
+        dtype: Any = values[arg.dtype] if isinstance(arg.dtype, str) else arg.dtype
         if op.has_type_list(arg):
             dtypes = list(dtype)
         elif arg.length:

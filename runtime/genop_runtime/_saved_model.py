@@ -45,7 +45,7 @@ class Signature(Handle):
         feeds = [arrays[key] for key in self.inputs]
         session = self._session._handle()
         results = self._step.run(lib.TF_SessionRun, session, NULL, feeds, NULL)
-        return dict(zip(self.outputs, results, strict=True))
+        return dict(zip(self.outputs, results))
 
     @cached_property
     def _step(self) -> Step:
@@ -102,7 +102,7 @@ def load_saved_model(
     *,
     config: Config | bytes | None = None,
 ) -> SavedModel:
-    """Load the graph that has exactly `tags`. A model is code: load only trusted ones."""
+    """Load the graph with exactly these tags. A model is code: it must be trusted."""
     wanted = {tags} if isinstance(tags, str) else set(tags)
     meta_graph = _select(read_saved_model(Path(path)), wanted, path)
     options = session_options(encode_config(config, place_pruned_graph=False))

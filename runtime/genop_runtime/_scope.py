@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeVar, overload
 
 from . import _wire
-from ._attrs import encode_type
+from ._attrs import Setting, encode_type
 from ._binding import bind
 from ._buffers import encode_tensor
 from ._capi import CData, lib, new_status, status_error
@@ -14,11 +14,13 @@ from ._deferred import UnbuiltTensor, unbuilt_result
 from ._graph import Graph, Operation, T, Tensor
 from ._host import AnyHost, Array, infer_dtype, to_array
 from ._names import device_name, node_name
-from ._ops import Op, Plan, Result, Setting
-from .dtypes import DType, checked_dtype
+from ._ops import Op, Plan, Result
+from .dtypes import BY_CODE, DType, checked_dtype
 from .errors import ArgumentTypeError, Error, FailedPreconditionError
 
 Built = TypeVar("Built")
+
+_DTYPE_SETTINGS = {d: (b"dtype", encode_type(d)) for d in BY_CODE.values()}
 
 
 class _Family:
@@ -59,7 +61,9 @@ class Scope:
             functions do nothing.
     """
 
-    def __init__(self, graph: Graph | None = None, *, defer_errors: bool = False) -> None:
+    def __init__(
+        self, graph: Graph | None = None, *, defer_errors: bool = False
+    ) -> None:
         if graph is not None and not isinstance(graph, Graph):
             raise ArgumentTypeError(f"expected a Graph, got {graph!r}")
         self._start(graph or Graph(), defer_errors)
@@ -100,7 +104,9 @@ class Scope:
 
     def with_control_dependencies(self, *ops: Operation | Tensor) -> Self:
         """A scope whose ops also wait for `ops`."""
-        return self._derive(_control_inputs=lambda: self._own(*self._control_inputs, *ops))
+        return self._derive(
+            _control_inputs=lambda: self._own(*self._control_inputs, *ops)
+        )
 
     def colocated_with(self, *ops: Operation | Tensor | list[Operation]) -> Self:
         """A scope whose ops go on the same device as `ops`.
@@ -117,7 +123,9 @@ class Scope:
         self, value: AnyHost, dtype: None = None, *, name: str | None = None
     ) -> Tensor[Any]: ...
     @overload
-    def constant(self, value: AnyHost, dtype: T, *, name: str | None = None) -> Tensor[T]: ...
+    def constant(
+        self, value: AnyHost, dtype: T, *, name: str | None = None
+    ) -> Tensor[T]: ...
     def constant(
         self, value: AnyHost, dtype: DType | None = None, *, name: str | None = None
     ) -> Tensor[Any]:
@@ -148,7 +156,9 @@ class Scope:
             plan, operands = bind(op, self, inputs, attrs)
             result = self._execute(op, plan, label, operands)
         except Error as error:
-            result = unbuilt_result(op, inputs, attrs, family.fail(error.within(op.type)))
+            result = unbuilt_result(
+                op, inputs, attrs, family.fail(error.within(op.type))
+            )
         return result
 
     def _attempt(
@@ -163,13 +173,12 @@ class Scope:
             return instead(self._family.fail(error.within(what)))
 
     def _derive(self, **changes: Callable[[], object]) -> Self:
-        def build() -> Self:
-            derived = copy.copy(self)
-            for field, compute in changes.items():
-                setattr(derived, field, compute())
-            return derived
-
-        return self._attempt("scope", build, lambda _: self)
+        derived = copy.copy(self)
+        for field, compute in changes.items():
+            value = self._attempt("scope", compute, lambda _: None)
+            if value is not None:
+                setattr(derived, field, value)
+        return derived
 
     def _fresh_prefix(self, name: str, *, vacant: bool = False) -> str:
         base = self._prefix.decode() + node_name(name)
@@ -190,11 +199,13 @@ class Scope:
 
     def _constant(self, array: Array, dtype: DType, name: bytes = b"Const") -> Tensor:
         value = _wire.nested(8, encode_tensor(array, dtype))
-        settings = (b"dtype", encode_type(dtype)), (b"value", value)
+        settings = _DTYPE_SETTINGS[dtype], (b"value", value)
         pointer = self._add_node(b"Const", name, (), settings)
         return Tensor(self._owner, (pointer, 0), dtype)
 
-    def _execute(self, op: Op[Any], plan: Plan, name: bytes, operands: Sequence[Any]) -> Any:
+    def _execute(
+        self, op: Op[Any], plan: Plan, name: bytes, operands: Sequence[Any]
+    ) -> Any:
         graph = self._owner
         for function in plan.functions:
             graph._add_function(function)
@@ -213,7 +224,7 @@ class Scope:
         operands: Sequence[Any],
         settings: Sequence[Setting] = (),
     ) -> CData:
-        """Add a node from checked parts: a description, once begun, must be finished."""
+        """Add a node from checked parts: a description must not be abandoned."""
         graph = self._owner
         with graph._lock:
             status = graph._status
@@ -243,4 +254,6 @@ class Scope:
         """One of the few ops that the runtime itself needs, with serialized attrs."""
         settings = [(name.encode(), value) for name, value in attrs.items()]
         c_type = op_type.encode()
-        return Operation(self._owner, self._add_node(c_type, c_type, operands, settings))
+        return Operation(
+            self._owner, self._add_node(c_type, c_type, operands, settings)
+        )

@@ -38,10 +38,12 @@ class Server(Handle):
         if job not in cluster or task not in range(len(cluster[job])):
             sizes = {name: len(addresses) for name, addresses in cluster.items()}
             raise InvalidArgumentError(
-                f"the cluster has no task {task!r} in job {job!r}; its sizes are {sizes}"
+                f"the cluster has no task {task!r} in job {job!r}; it has {sizes}"
             )
         server_def.job_name, server_def.task_index = job, task
-        default_config = _wire.nested(4, encode_config(config, place_pruned_graph=False))
+        default_config = _wire.nested(
+            4, encode_config(config, place_pruned_graph=False)
+        )
         data = server_def.SerializeToString() + default_config
         process.has_threads = True
         # Never deleted: TensorFlow aborts on deleting a server that has started.

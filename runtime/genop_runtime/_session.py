@@ -38,6 +38,7 @@ Feeds: TypeAlias = Mapping[Any, Any]
 
 _MAX_STEPS = 1024
 _NO_FEEDS: Feeds = {}
+_NO_TARGETS = ()
 # RunOptions: trace_level FULL_TRACE, and output_partition_graphs.
 _TRACE = _wire.integer(1, 3) + _wire.integer(5, True)
 
@@ -54,8 +55,12 @@ class Session(Handle):
         self, graph: Graph, *, target: str = "", config: Config | bytes | None = None
     ) -> None:
         if not isinstance(graph, Graph):
-            raise ArgumentTypeError(f"expected a Graph, as finalize() gives, got {graph!r}")
-        options = session_options(encode_config(config, place_pruned_graph=True), target)
+            raise ArgumentTypeError(
+                f"expected a Graph, as finalize() gives, got {graph!r}"
+            )
+        options = session_options(
+            encode_config(config, place_pruned_graph=True), target
+        )
         self._attach(graph, checked(lib.TF_NewSession, graph._c, options))
 
     def _attach(self, graph: Graph, pointer: CData) -> None:
@@ -94,7 +99,9 @@ class Session(Handle):
         """Like `run`, but also return the RunMetadata: timings and executed graphs."""
         options = new_buffer(_TRACE + (b"" if timeout is None else _timeout(timeout)))
         metadata = new_buffer()
-        values = self._run(lib.TF_SessionRun, options, fetches, feeds, targets, metadata)
+        values = self._run(
+            lib.TF_SessionRun, options, fetches, feeds, targets, metadata
+        )
         return values, protos.parse("RunMetadata", buffer_bytes(metadata))
 
     def prepare(
@@ -109,7 +116,9 @@ class Session(Handle):
         self._handle()
         flat = leaves(fetches)
         step = Step(self.graph, flat, as_list(feeds), as_list(targets))
-        structure = rebuild(fetches, iter(flat))  # A copy: the caller may change theirs.
+        structure = rebuild(
+            fetches, iter(flat)
+        )  # A copy: the caller may change theirs.
         single = isinstance(fetches, Tensor)
         options = NULL if timeout is None else new_buffer(_timeout(timeout))
 
@@ -174,13 +183,13 @@ class Session(Handle):
             raise ArgumentTypeError(f"feeds must be a dict, not {type(feeds).__name__}")
         single = isinstance(fetches, Tensor)
         flat = (fetches,) if single else tuple(leaves(fetches))
-        targets = () if targets == () else tuple(leaves(targets))
-        key = flat, tuple(feeds), targets, self.graph._shape_revision
+        targets = tuple(leaves(targets)) if targets is not _NO_TARGETS else ()
+        key = flat, targets, self.graph._shape_revision, *feeds
         if not (step := self._steps.get(key)):
             if len(self._steps) >= _MAX_STEPS:
                 self._steps.clear()
             step = self._steps[key] = Step(self.graph, flat, feeds, targets)
-        results = step.run(call, session, option, tuple(feeds.values()), *rest)
+        results = step.run(call, session, option, feeds.values(), *rest)
         return results[0] if single else rebuild(fetches, iter(results))
 
 

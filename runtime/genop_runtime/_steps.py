@@ -1,16 +1,17 @@
 """One combination of feeds, fetches and targets, resolved once and run many times."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import dtypes
-from ._buffers import new_tensor, take_value
-from ._capi import NULL, CData, checked, ffi, lib
+from ._buffers import SMALL_BYTES, new_tensor, take_value, view_of
+from ._capi import CData, ffi, lib, new_status, owned, status_error
 from ._graph import Graph, Operation, Tensor
 from ._host import Array, to_array
-from ._shapes import admits
+from ._shapes import Shape, admits
+from .dtypes import DType
 from .errors import ArgumentTypeError, Error, InvalidArgumentError
 
 
@@ -40,30 +41,48 @@ def rebuild(structure: Any, values: Iterator[Any]) -> Any:
     return getattr(structure, "_make", tuple)(items)
 
 
-class _Feed:
-    def __init__(self, tensor: Tensor, label: str) -> None:
-        self.dtype = tensor.dtype
-        self._label = label
-        self._shape = tensor.shape
-        # Arrays of this dtype and shape need no conversion and no further check.
-        self._ready = None if self.dtype is dtypes.string else self.dtype.numpy
-        self._admitted: tuple[int, ...] | None = None
+class _Feed(NamedTuple):
+    label: str
+    dtype: DType
+    shape: Shape | None
 
-    def array(self, value: Any) -> Array:
-        if type(value) is not np.ndarray or value.dtype is not self._ready:
-            try:
-                value = to_array(value, self.dtype)
-            except Error as error:
-                raise error.within(self._label) from None
-        if value.shape != self._admitted:
-            # TensorFlow checks a feed's dtype, but not its shape.
-            if not admits(self._shape, value.shape):
-                raise InvalidArgumentError(
-                    f"{self._label}: expected shape {self._shape}, got {value.shape}"
-                )
-            self._admitted = value.shape
-        array: Array = value
+    def check(self, value: Any) -> Array:
+        try:
+            array = to_array(value, self.dtype)
+        except Error as error:
+            raise error.within(self.label) from None
+        if not admits(self.shape, array.shape):  # TensorFlow checks only the dtype.
+            raise InvalidArgumentError(
+                f"{self.label}: expected shape {self.shape}, got {array.shape}"
+            )
         return array
+
+
+class _Frame:
+    """The C memory of one run. It is kept for the next, small feed tensors included."""
+
+    def __init__(self, step: "Step", feeds: int, fetches: int) -> None:
+        self.status = new_status()
+        self.fed = ffi.new("TF_Tensor*[]", feeds)
+        self.fetched = ffi.new("TF_Tensor*[]", fetches)
+        self.tensors: list[CData] = [None] * feeds
+        self.views: list[Array | None] = [None] * feeds
+        self.arguments = (
+            *(step.inputs, self.fed, feeds),
+            *(step.outputs, self.fetched, fetches),
+            *(step.targets, len(step.targets)),
+        )
+
+    def load(self, index: int, array: Array, dtype: DType) -> None:
+        tensor = owned(new_tensor(array, dtype), lib.TF_DeleteTensor)
+        self.fed[index] = self.tensors[index] = tensor
+        reusable = 0 < array.nbytes < SMALL_BYTES and dtype is not dtypes.string
+        self.views[index] = view_of(tensor, array) if reusable else None
+
+    def release_large_feeds(self) -> None:
+        for index, view in enumerate(self.views):
+            if view is None:
+                self.tensors[index] = None
 
 
 class Step:
@@ -88,16 +107,21 @@ class Step:
         operations = [item for item in fetched if isinstance(item, Operation)]
         operations += [self._target(target) for target in targets]
         labels = labels or [f"feed {tensor.name!r}" for tensor in fed]
-        self._feeds = [_Feed(*pair) for pair in zip(fed, labels, strict=True)]
+        self._feeds = [_Feed(n, t.dtype, t.shape) for n, t in zip(labels, fed)]
+        self._idle: list[_Frame] = []
         self._dtypes = [tensor.dtype for tensor in tensors]
-        self._gaps = [i for i, item in enumerate(fetched) if isinstance(item, Operation)]
+        self._gaps = [
+            i for i, item in enumerate(fetched) if isinstance(item, Operation)
+        ]
         self.inputs = ffi.new("TF_Output[]", [tensor._c for tensor in fed])
         self.outputs = ffi.new("TF_Output[]", [tensor._c for tensor in tensors])
         self.targets = ffi.new("TF_Operation*[]", [op._c for op in operations])
 
     def _tensor(self, item: Any) -> Tensor:
         graph = self._graph
-        tensor = graph.tensor(item) if isinstance(item, str) else graph._own_tensor(item)
+        tensor = (
+            graph.tensor(item) if isinstance(item, str) else graph._own_tensor(item)
+        )
         if tensor.dtype.is_opaque:
             raise ArgumentTypeError(
                 f"{tensor.name!r} is a {tensor.dtype}, which cannot be fed or fetched"
@@ -120,7 +144,7 @@ class Step:
         call: Callable[..., None],
         session: CData,
         option: CData,
-        values: Sequence[Any],
+        values: Collection[Any],
         *rest: CData,
     ) -> list[Any]:
         """One value for each fetch, None for an operation.
@@ -128,38 +152,42 @@ class Step:
         `call` is TF_SessionRun or TF_SessionPRun. They differ only in `option`, the
         run options or the partial run's handle, and in `rest`, the metadata.
         """
-        feeds, dtypes = self._feeds, self._dtypes
+        feeds = self._feeds
         if len(values) != len(feeds):
             raise ArgumentTypeError(f"expected {len(feeds)} feeds, got {len(values)}")
-        fed = []
-        fetched = ffi.new("TF_Tensor*[]", len(dtypes))
         try:
-            for feed, value in zip(feeds, values):  # noqa: B905 - checked above.
-                fed.append(new_tensor(feed.array(value), feed.dtype))
-            checked(
-                call,
-                session,
-                option,
-                self.inputs,
-                fed,
-                len(fed),
-                self.outputs,
-                fetched,
-                len(dtypes),
-                self.targets,
-                len(self.targets),
-                *rest,
-            )
-            while fed:  # First, so that a result which shares a feed's buffer can move.
-                lib.TF_DeleteTensor(fed.pop())
-            results = []
-            for index, dtype in enumerate(dtypes):
-                tensor, fetched[index] = fetched[index], NULL
+            frame = self._idle.pop()
+        except IndexError:
+            frame = _Frame(self, len(feeds), len(self._dtypes))
+        loaded = False
+        for index, value in enumerate(values):
+            view = frame.views[index]
+            if (
+                view is not None
+                and type(value) is np.ndarray
+                and value.dtype is view.dtype
+                and value.shape == view.shape
+                # No variable or queue has kept the last run's buffer.
+                and lib.TF_TensorMaybeMove(frame.tensors[index])
+            ):
+                view[...] = value
+            else:
+                frame.load(index, feeds[index].check(value), feeds[index].dtype)
+                loaded = True
+        call(session, option, *frame.arguments, *rest, frame.status)
+        if loaded:  # First, so that a result that shares a feed's buffer can move.
+            frame.release_large_feeds()
+        if lib.TF_GetCode(frame.status):
+            raise status_error(frame.status)
+        results = []
+        try:
+            for tensor, dtype in zip(frame.fetched, self._dtypes):
                 results.append(take_value(tensor, dtype))
-        except BaseException:
-            for tensor in filter(None, (*fed, *fetched)):
+        except Exception:
+            for tensor in list(frame.fetched)[len(results) + 1 :]:
                 lib.TF_DeleteTensor(tensor)
             raise
+        self._idle.append(frame)
         for index in self._gaps:
             results.insert(index, None)
         return results

@@ -32,7 +32,9 @@ def function(fn: Callable[..., Any], input_dtypes: Sequence[DType]) -> Function:
     if not isinstance(returned, list | tuple):
         returned = [] if returned is None else [returned]
     effects = scope._own(*(item for item in returned if isinstance(item, Operation)))
-    outputs = [scope._tensor(item) for item in returned if not isinstance(item, Operation)]
+    outputs = [
+        scope._tensor(item) for item in returned if not isinstance(item, Operation)
+    ]
     scope.finalize()
     name = re.sub(r"[^A-Za-z0-9_]|^[^A-Za-z]+", "", getattr(fn, "__name__", ""))
     pointer = checked(

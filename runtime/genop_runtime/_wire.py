@@ -20,18 +20,23 @@ def varint(number: int) -> bytes:
     return bytes(encoded)
 
 
+# Field numbers here are below 16, so each tag is one byte.
+
+
 def integer(field: int, value: int) -> bytes:
-    return varint(field << 3) + varint(value)
+    return _ONE_BYTE[field << 3] + varint(value)
 
 
 def real(field: int, value: float) -> bytes:
-    return varint(field << 3 | 5) + struct.pack("<f", value)
+    return _ONE_BYTE[field << 3 | 5] + struct.pack("<f", value)
 
 
 def nested(field: int, payload: bytes) -> bytes:
     """A string, bytes or message field."""
-    check_size(len(payload))
-    return varint(field << 3 | 2) + varint(len(payload)) + payload
+    if (size := len(payload)) < 0x80:
+        return _ONE_BYTE[field << 3 | 2] + _ONE_BYTE[size] + payload
+    check_size(size)
+    return _ONE_BYTE[field << 3 | 2] + varint(size) + payload
 
 
 def check_size(size: int) -> None:

@@ -63,5 +63,3 @@ def tensor_specs(infos: Mapping[str, Message]) -> dict[str, TensorSpec]:
         )
         for key, info in sorted(infos.items())
     }
-
-
