@@ -6,6 +6,7 @@ The results are committed, so users need neither a C parser at start-up nor prot
 import io
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import black
@@ -20,7 +21,8 @@ def compile_declarations(target: Path) -> None:
     ffi.cdef((RUNTIME / "_capi.h").read_text())
     ffi.set_source("_ffi", None)
     code = io.StringIO()
-    ffi.emit_python_code(code)  # type: ignore[arg-type]  # The stubs know only paths.
+    with redirect_stdout(None):
+        ffi.emit_python_code(code)  # type: ignore[arg-type]
     _, _, body = code.getvalue().partition("\n")
     target.write_text(black.format_str(HEADER + body, mode=black.Mode()))
 

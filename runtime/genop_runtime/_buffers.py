@@ -120,7 +120,8 @@ def _read_strings(data: CData, strings: Array) -> None:
     kind = head & 3
     cell = int(ffi.cast("intptr_t", data)) + _STRING_CELL * np.arange(len(strings))
     sizes = np.where(kind & 1, head, head & np.where(kind, 0xFFFFFFFF, 0xFF)) >> 2
-    starts = np.choose(kind, [cell + 1, third, cell + (head >> 32), second])
+    nearby = cell + np.where(kind, head >> 32, 1)
+    starts = np.where(kind & 1, np.where(kind & 2, second, third), nearby)
     order = np.argsort(sizes.astype(np.min_scalar_type(sizes.max())), kind="stable")
     for group in np.split(order, np.flatnonzero(np.diff(sizes[order])) + 1):
         size = int(sizes[group[0]])

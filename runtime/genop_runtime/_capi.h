@@ -112,6 +112,7 @@ void TF_GraphCopyFunction(TF_Graph*, const TF_Function*, const TF_Function*, TF_
 void TF_DeleteFunction(TF_Function*);
 
 // Sessions
+void TF_SetXlaMinClusterSize(int);
 TF_SessionOptions* TF_NewSessionOptions(void);
 void TF_SetTarget(TF_SessionOptions*, const char*);
 void TF_SetConfig(TF_SessionOptions*, const void*, size_t, TF_Status*);

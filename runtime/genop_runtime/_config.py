@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ._attrs import as_list
+from ._capi import lib
 from ._names import device_name
 from ._wire import integer, nested
 from .errors import ArgumentTypeError, InvalidArgumentError
@@ -31,8 +32,8 @@ class Config:
     """In a cluster, wait only for the workers that match, such as "/job:ps"."""
     place_pruned_graph: bool | None = None
     """Place only what a run needs, so that a node without a kernel or a device fails
-    no other run. It turns Grappler's optimizations off. By default it is on for a
-    Session and off for a SavedModel."""
+    no other run. It rules out Grappler's optimizations, and partial runs that use
+    variables. By default it is on for a Session and off for a SavedModel."""
 
     def __post_init__(self) -> None:
         for threads in self.intra_op_threads, self.inter_op_threads:
@@ -54,6 +55,8 @@ def encode_config(config: Config | bytes | None, *, place_pruned_graph: bool) ->
         raise ArgumentTypeError(f"expected a Config or bytes, got {config!r}")
     if config.place_pruned_graph is not None:
         place_pruned_graph = config.place_pruned_graph
+    if config.xla:  # By default, fewer than four connected ops stay uncompiled.
+        lib.TF_SetXlaMinClusterSize(1)
     # OptimizerOptions: global_jit_level, and cpu_global_jit.
     optimizer = integer(5, 1) + integer(7, True) if config.xla else b""
     return b"".join(

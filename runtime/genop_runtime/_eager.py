@@ -1,11 +1,13 @@
 """Running ops at once."""
 
+import itertools
 import operator
 from collections.abc import Sequence
 from typing import Any, NoReturn, Self
 
 import numpy as np
 
+from ._attrs import Setting, encode_string
 from ._buffers import new_tensor, take_value
 from ._capi import (
     CData,
@@ -40,6 +42,9 @@ _GRAPH_ONLY = frozenset(
     "ControlTrigger Enter Exit LoopCond Merge NextIteration Placeholder PlaceholderV2 "
     "Switch".split()
 )
+# TensorFlow's name for a variable that lives as long as its handle.
+_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+_resource_numbers = itertools.count()
 
 
 class _Context(Handle):
@@ -228,7 +233,9 @@ class EagerScope(Scope):
             raise UnimplementedError("this op works only in a graph, not eagerly")
         for function in plan.functions:
             context.add_function(function)
-        settings: Sequence[tuple[bytes, bytes]] = plan.settings
+        settings: Sequence[Setting] = plan.settings
+        if plan.unnamed_resource:  # Of two values for an attr, the first wins.
+            settings = (b"shared_name", encode_string(_resource_name(op))), *settings
         if op.takes_lists:
             # TFE_OpAddInputList crashes on an empty list, so inputs go in one by one,
             # and TensorFlow can no longer infer attrs from them.
@@ -266,6 +273,13 @@ class EagerScope(Scope):
             if op.outputs
             else _Finished(context, op.type)
         )
+
+
+def _resource_name(op: Op[Any]) -> str:
+    """A name that keeps a new table, queue or variable apart from the last one."""
+    if op.type == "VarHandleOp":
+        return _ANONYMOUS
+    return f"{op.type}.{next(_resource_numbers)}"
 
 
 def _take_error(executor: _Executor) -> Exception:

@@ -6,6 +6,7 @@ from typing import Generic, Protocol, TypeAlias, TypeVar
 
 from . import protos
 from ._names import node_name, split_tensor_name
+from ._traversal import closure
 from .errors import InvalidArgumentError, NameNotFoundError
 from .registry import op_def
 
@@ -96,12 +97,10 @@ class GraphEditor(Generic[Built]):
         """Keep only `outputs` and the nodes that they depend on."""
         if isinstance(outputs, str):
             outputs = [outputs]
-        pending = [self[output].name for output in outputs]
-        needed = set()
-        while pending:
-            if (name := pending.pop()) in self._nodes and name not in needed:
-                needed.add(name)
-                pending.extend(map(_source, self._nodes[name].input))
+        needed = closure(
+            (self[output].name for output in outputs),
+            lambda name: map(_source, self[name].input if name in self else ()),
+        )
         self._nodes = {name: n for name, n in self._nodes.items() if name in needed}
 
     def to_bytes(self) -> bytes:

@@ -1,15 +1,16 @@
 """Symbolic gradients, from TensorFlow's C++ gradient registry."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ._attrs import as_list
-from ._capi import ffi, lib, new_status, status_error
+from ._capi import checked, ffi, lib
 from ._deferred import UnbuiltTensor
 from ._graph import Tensor
 from ._scope import Scope
 from ._shapes import admits
+from ._traversal import closure
 from .errors import ArgumentTypeError, InvalidArgumentError, UnimplementedError
 
 _LOOP_OPS = frozenset(
@@ -58,34 +59,36 @@ def _gradients(
             f"{len(ys)} ys need as many grad_ys, not {len(weights)}"
         )
     # TensorFlow refuses an unconnected x, and fills in only one of two equal ones.
-    flowing = _closure(ys, lambda t: () if t.op.type == "StopGradient" else t.op.inputs)
+    flowing = closure(ys, lambda t: () if t.op.type == "StopGradient" else t.op.inputs)
     connected = [x for x in dict.fromkeys(xs) if x in flowing]
     if not connected:
         return [None] * len(xs)
-    path = _between(connected, ys)
-    if loop := next((t.op for t in path if t.op.type in _LOOP_OPS), None):
-        raise UnimplementedError(
-            f"cannot differentiate through the while loop at {loop.name!r}"
-        )
-    used = [(y, w) for y, w in zip(ys, weights, strict=True) if y in path]
+    # TensorFlow follows every output of an x's op, and aborts if it meets a loop.
+    path = _between([tensor for x in connected for tensor in x.op.outputs], ys)
+    for op in {tensor.op for tensor in path}:
+        if op.type in _LOOP_OPS and not path.isdisjoint(op.inputs):
+            raise UnimplementedError(
+                f"cannot differentiate through the while loop at {op.name!r}"
+            )
+    used = [(y, weight) for y, weight in zip(ys, weights) if y in path]
     with graph._lock:
         inner = scope.sub_scope("grad_ys")
         seeds = [_seed(inner, y, weight)._c for y, weight in used]
         prefix = scope._fresh_prefix("gradients", vacant=True).encode()
-        outputs, status = ffi.new("TF_Output[]", len(connected)), new_status()
-        lib.TF_AddGradientsWithPrefix(
-            graph._c,
-            prefix,
-            [y._c for y, _ in used],
-            len(used),
-            [x._c for x in connected],
-            len(connected),
-            seeds,
-            status,
-            outputs,
+        outputs = ffi.new("TF_Output[]", len(connected))
+        checked(
+            lambda status: lib.TF_AddGradientsWithPrefix(
+                graph._c,
+                prefix,
+                [y._c for y, _ in used],
+                len(used),
+                [x._c for x in connected],
+                len(connected),
+                seeds,
+                status,
+                outputs,
+            )
         )
-    if lib.TF_GetCode(status):
-        raise status_error(status)
     found = {
         x: graph._tensor_at(output.oper, output.index)
         for x, output in zip(connected, outputs, strict=True)
@@ -96,7 +99,9 @@ def _gradients(
 
 def _seed(scope: Scope, y: Tensor, weight: Any) -> Tensor:
     if weight is None:
-        return scope._node("OnesLike", y).outputs[0]
+        # OnesLike has no gradient, which would rule out second derivatives.
+        ones = scope._node("OnesLike", y).outputs[0]
+        return scope._node("StopGradient", ones).outputs[0]
     seed = scope._tensor(weight, y.dtype)
     if seed.dtype is not y.dtype or not admits(y.shape, seed.shape):
         raise ArgumentTypeError(f"grad_ys: {seed} does not match {y}")
@@ -106,18 +111,7 @@ def _seed(scope: Scope, y: Tensor, weight: Any) -> Tensor:
 def _between(xs: Iterable[Tensor], ys: Iterable[Tensor]) -> set[Tensor]:
     """The tensors on a path from one of `xs` to one of `ys`."""
     readers: dict[Tensor, list[Tensor]] = defaultdict(list)
-    for tensor in _closure(ys, lambda tensor: tensor.op.inputs):
+    for tensor in closure(ys, lambda tensor: tensor.op.inputs):
         for source in tensor.op.inputs:
             readers[source].append(tensor)
-    return _closure(xs, readers.__getitem__)
-
-
-def _closure(
-    start: Iterable[Tensor], neighbours: Callable[[Tensor], Iterable[Tensor]]
-) -> set[Tensor]:
-    found, pending = set(), list(start)
-    while pending:
-        if (tensor := pending.pop()) not in found:
-            found.add(tensor)
-            pending.extend(neighbours(tensor))
-    return found
+    return closure(xs, readers.__getitem__)

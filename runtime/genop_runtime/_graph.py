@@ -92,11 +92,12 @@ class Graph(Handle):
             return_tensors: Names in the GraphDef of tensors to return.
             return_operations: Names in the GraphDef of operations to return.
         """
+        graph_def = protos.parse("GraphDef", data)
         with self._lock:
-            functions = _importing.validate(data, self._functions)
+            functions = _importing.validate(graph_def, self._functions)
             results = _importing.import_graph_def(
                 self._c,
-                data,
+                graph_def,
                 prefix,
                 {k: self._own_tensor(v)._c for k, v in (input_map or {}).items()},
                 {k: self._own_operation(v)._c for k, v in (control_map or {}).items()},

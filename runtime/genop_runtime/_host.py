@@ -26,7 +26,6 @@ _PYTHON_DTYPES: dict[str, DType] = {
     "i": dtypes.int32,
     "f": dtypes.float32,
     "c": dtypes.complex64,
-    "O": dtypes.string,
 }
 _KINDS = "".join(_PYTHON_DTYPES)
 # struct checks and converts one number many times faster than NumPy does.
@@ -60,25 +59,26 @@ def to_array(value: Any, dtype: DType) -> Array:
 
 
 def infer_dtype(values: Sequence[Any], preferred: DType | None = None) -> DType:
-    """The one dtype for host values that have no tensor beside them."""
+    """The one dtype for host values that have no tensor beside them.
+
+    Arrays keep their own. Python's values take `preferred` if it is of a kind that
+    can hold them.
+    """
     arrays = [_as_array(value) for value in values]
     kinds = [_kind(array.dtype) for array in arrays if array.size]
+    if "O" in kinds:
+        return dtypes.string
+    if typed := [a.dtype for value, a in zip(values, arrays) if not _is_python(value)]:
+        with suppress(KeyError, TypeError):
+            name = np.result_type(*typed).name
+            return dtypes.string if name == "object" else dtypes.BY_NAME[name]
+        names = " and ".join(sorted(set(map(str, typed))))
+        raise ArgumentTypeError(f"TensorFlow has no dtype for {names}")
     widest = max(kinds, key=_KINDS.index, default="")
-    typed = [array for value, array in zip(values, arrays) if not _is_python(value)]
     if preferred and not preferred.is_opaque:
-        kind = _kind(preferred.numpy)
-        if _KINDS.find(widest) <= _KINDS.index(kind) and (kind != "O" or widest in "O"):
-            with suppress(Error):  # An array that does not fit keeps its own dtype.
-                for array in typed:
-                    to_array(array, preferred)
-                return preferred
-    if not typed or widest == "O":
-        return _PYTHON_DTYPES[widest or "f"]
-    with suppress(KeyError, TypeError):
-        name = np.result_type(*(array.dtype for array in typed)).name
-        return dtypes.string if name == "object" else dtypes.BY_NAME[name]
-    names = " and ".join(sorted({str(array.dtype) for array in typed}))
-    raise ArgumentTypeError(f"TensorFlow has no dtype for {names}")
+        if not widest or _kind(preferred.numpy) in _KINDS[_KINDS.index(widest) :]:
+            return preferred
+    return _PYTHON_DTYPES[widest or "f"]
 
 
 def _is_python(value: object) -> bool:
@@ -97,8 +97,8 @@ def _first_leaf(value: object) -> object:
 
 
 def _kind(dtype: np.dtype[Any]) -> str:
-    """Bool, integer, float, complex or text, as a letter of `_KINDS`."""
-    if dtype.kind in _KINDS:
+    """Bool, integer, float or complex, as a letter of `_KINDS`; "O" for text."""
+    if dtype.kind in f"{_KINDS}O":
         return dtype.kind
     return "i" if dtype.kind == "u" or "int" in dtype.name else "f"
 

@@ -27,9 +27,8 @@ def require_ops(graph_def: protos.Message, functions: Collection[str] = ()) -> N
         )
 
 
-def validate(data: bytes, known_functions: Collection[str]) -> set[str]:
+def validate(graph_def: protos.Message, known_functions: Collection[str]) -> set[str]:
     """Refuse what would import but then fail every run; list the functions it adds."""
-    graph_def = protos.parse("GraphDef", data)
     require_ops(graph_def, known_functions)
     functions = set(function_bodies(graph_def))
     for node in graph_def.node:
@@ -46,7 +45,7 @@ def validate(data: bytes, known_functions: Collection[str]) -> set[str]:
 
 def import_graph_def(
     graph: CData,
-    data: bytes,
+    graph_def: protos.Message,
     prefix: str,
     input_map: Mapping[str, tuple[CData, int]],
     control_map: Mapping[str, CData],
@@ -60,6 +59,10 @@ def import_graph_def(
     )
     if prefix:
         lib.TF_ImportGraphDefOptionsSetPrefix(options, node_name(prefix).encode())
+        for node in graph_def.node:  # Two loops with one frame name fail every run.
+            if node.op in ("Enter", "RefEnter"):
+                frame = node.attr["frame_name"]
+                frame.s = b"%b/%b" % (prefix.encode(), frame.s)
     for name, output in input_map.items():
         lib.TF_ImportGraphDefOptionsAddInputMapping(options, *_endpoint(name), output)
     for name, operation in control_map.items():
@@ -71,7 +74,7 @@ def import_graph_def(
         lib.TF_ImportGraphDefOptionsAddReturnOutput(options, *_endpoint(name))
     for name in return_operations:
         lib.TF_ImportGraphDefOptionsAddReturnOperation(options, c_string(name))
-    buffer = new_buffer(bytes(data))
+    buffer = new_buffer(graph_def.SerializeToString())
     results = checked(lib.TF_GraphImportGraphDefWithResults, graph, buffer, options)
     return _read(owned(results, lib.TF_DeleteImportGraphDefResults))
 

@@ -8,7 +8,7 @@ from ._attrs import Attr, Setting, TypedValue, as_list
 from ._functions import Function
 from ._host import infer_dtype
 from ._package import Package
-from .dtypes import DType, checked_dtype
+from .dtypes import DType, checked_dtype, resource
 from .errors import ArgumentTypeError, Error, InvalidArgumentError, UnimplementedError
 
 Result = TypeVar("Result")
@@ -144,6 +144,10 @@ class Plan:
             if attr.element == "func" and value is not attr.default
             for function in (as_list(value) if attr.is_list else [value])
         ]
+        self.unnamed_resource = _is_blank(values.get("shared_name")) and any(
+            arg.dtype is resource for arg in op.outputs
+        )
+        """The op makes a resource that TensorFlow may take for another unnamed one."""
         self.lengths: list[int | None] = []
         self.dtypes: list[DType] = []
         for arg in op.outputs:
@@ -197,6 +201,10 @@ def _infer_attrs(op: Op[Any], input_dtypes: Sequence[Any]) -> dict[str, Any]:
             if not isinstance(op.attrs[arg.dtype].default, DType):
                 raise InvalidArgumentError(f"{arg.name}: an empty list has no dtype")
     return values
+
+
+def _is_blank(value: object) -> bool:
+    return isinstance(value, str | bytes) and not value
 
 
 def _mismatch(what: str, expected: object, given: object) -> Error:

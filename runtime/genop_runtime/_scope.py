@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeVar, overload
 
 from . import _wire
-from ._attrs import Setting, encode_type
+from ._attrs import Setting, encode_string, encode_type
 from ._binding import bind
 from ._buffers import encode_tensor
 from ._capi import CData, lib, new_status, status_error
@@ -209,7 +209,9 @@ class Scope:
         graph = self._owner
         for function in plan.functions:
             graph._add_function(function)
-        pointer = self._add_node(op.c_type, name, operands, plan.settings)
+        # Unnamed variables would all be one; other resources go by their node.
+        named = plan.unnamed_resource and op.type == "VarHandleOp"
+        pointer = self._add_node(op.c_type, name, operands, plan.settings, named)
         if op.gives_tensor:
             return Tensor(graph, (pointer, 0), plan.dtypes[0])
         if not op.outputs:
@@ -223,12 +225,15 @@ class Scope:
         name: bytes,
         operands: Sequence[Any],
         settings: Sequence[Setting] = (),
+        share_name: bool = False,
     ) -> CData:
         """Add a node from checked parts: a description must not be abandoned."""
         graph = self._owner
         with graph._lock:
             status = graph._status
             name = graph._fresh_name(self._prefix + name)
+            if share_name:
+                settings = *settings, (b"shared_name", encode_string(name))
             node = lib.TF_NewOperation(graph._c, op_type, name)
             for operand in operands:
                 if type(operand) is list:

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from numbers import Real
 from typing import Any, Self, TypeAlias
+from weakref import WeakSet
 
 from . import _wire, protos
 from ._attrs import as_list
@@ -51,6 +53,9 @@ class Session(Handle):
         config: A `Config`, or a serialized ConfigProto.
     """
 
+    # Partial runs cannot work with place_pruned_graph, so each gets a twin without.
+    _new_twin: "Callable[[], Session] | None" = None
+
     def __init__(
         self, graph: Graph, *, target: str = "", config: Config | bytes | None = None
     ) -> None:
@@ -62,12 +67,17 @@ class Session(Handle):
             encode_config(config, place_pruned_graph=True), target
         )
         self._attach(graph, checked(lib.TF_NewSession, graph._c, options))
+        chosen = config or Config()
+        if isinstance(chosen, Config) and chosen.place_pruned_graph is not False:
+            whole = replace(chosen, place_pruned_graph=False)
+            self._new_twin = lambda: Session(graph, target=target, config=whole)
 
     def _attach(self, graph: Graph, pointer: CData) -> None:
         self.graph = graph
         # Each run holds a reference to this, so a session outlives its last run.
         self._c = owned(pointer, _free)
         self._steps: dict[tuple[Any, ...], Step] = {}
+        self._twins: WeakSet[Session] = WeakSet()
 
     def run(
         self,
@@ -138,11 +148,15 @@ class Session(Handle):
     ) -> "PartialRun":
         """Start one run that will be fed and fetched piece by piece."""
         step = Step(self.graph, leaves(fetches), as_list(feeds), as_list(targets))
+        session = self
+        if self._handle() and self._new_twin:
+            step.require_stateless()
+            self._twins.add(session := self._new_twin())
         handle = ffi.new("char**")
         lists = step.inputs, step.outputs, step.targets
         sized = [argument for array in lists for argument in (array, len(array))]
-        checked(lib.TF_SessionPRunSetup, self._handle(), *sized, handle)
-        return PartialRun(self, owned(handle[0], lib.TF_DeletePRunHandle))
+        checked(lib.TF_SessionPRunSetup, session._handle(), *sized, handle)
+        return PartialRun(session, owned(handle[0], lib.TF_DeletePRunHandle))
 
     def devices(self) -> list[Device]:
         return take_devices(checked(lib.TF_SessionListDevices, self._handle()))
@@ -152,6 +166,8 @@ class Session(Handle):
         session, self._c = self._c, None
         if session and not process.forked:
             checked(lib.TF_CloseSession, session)
+        for twin in list(self._twins):
+            twin.close()
 
     def __enter__(self) -> Self:
         return self

@@ -11,8 +11,15 @@ from ._capi import CData, ffi, lib, new_status, owned, status_error
 from ._graph import Graph, Operation, Tensor
 from ._host import Array, to_array
 from ._shapes import Shape, admits
+from ._traversal import closure
 from .dtypes import DType
-from .errors import ArgumentTypeError, Error, InvalidArgumentError
+from .errors import (
+    ArgumentTypeError,
+    Error,
+    FailedPreconditionError,
+    InvalidArgumentError,
+)
+from .registry import op_def
 
 
 def leaves(structure: Any) -> list[Any]:
@@ -103,15 +110,20 @@ class Step:
         self._graph = graph  # The C arrays below point into it.
         fed = [self._tensor(feed) for feed in feeds]
         fetched = [self._fetch(fetch) for fetch in fetches]
-        tensors = [item for item in fetched if isinstance(item, Tensor)]
+        self._fed = {tensor: index for index, tensor in enumerate(fed)}
+        # TensorFlow refuses to fetch a fed tensor, so those are answered here.
+        tensors = [x for x in fetched if isinstance(x, Tensor) and x not in self._fed]
         operations = [item for item in fetched if isinstance(item, Operation)]
         operations += [self._target(target) for target in targets]
         labels = labels or [f"feed {tensor.name!r}" for tensor in fed]
         self._feeds = [_Feed(n, t.dtype, t.shape) for n, t in zip(labels, fed)]
+        self._roots = [*operations, *(tensor.op for tensor in tensors)]
         self._idle: list[_Frame] = []
         self._dtypes = [tensor.dtype for tensor in tensors]
         self._gaps = [
-            i for i, item in enumerate(fetched) if isinstance(item, Operation)
+            (position, self._fed.get(item) if isinstance(item, Tensor) else None)
+            for position, item in enumerate(fetched)
+            if isinstance(item, Operation) or item in self._fed
         ]
         self.inputs = ffi.new("TF_Output[]", [tensor._c for tensor in fed])
         self.outputs = ffi.new("TF_Output[]", [tensor._c for tensor in tensors])
@@ -138,6 +150,24 @@ class Step:
         if isinstance(item, str):
             return graph.tensor(item).op if ":" in item else graph[item]
         return graph._own_operation(item)
+
+    def require_stateless(self) -> None:
+        """Refuse a step that needs the session's state, which a twin session lacks."""
+
+        def sources(op: Operation) -> list[Operation]:
+            return [t.op for t in op.inputs if t not in self._fed] + op.control_inputs
+
+        for op in closure(self._roots, sources):
+            definition = op_def(op.type)
+            if definition.is_stateful and (
+                any(tensor.dtype.is_opaque for tensor in op.outputs)
+                or any(arg.is_ref for arg in definition.output_arg)
+                or any("func" in attr.type for attr in definition.attr)
+            ):
+                raise FailedPreconditionError(
+                    f"{op.name!r} uses the session's state, so a partial run needs a "
+                    "session made with rt.Config(place_pruned_graph=False)"
+                )
 
     def run(
         self,
@@ -174,7 +204,8 @@ class Step:
             else:
                 frame.load(index, feeds[index].check(value), feeds[index].dtype)
                 loaded = True
-        call(session, option, *frame.arguments, *rest, frame.status)
+        if self._roots or call is lib.TF_SessionPRun:  # Only that may fetch nothing.
+            call(session, option, *frame.arguments, *rest, frame.status)
         if loaded:  # First, so that a result that shares a feed's buffer can move.
             frame.release_large_feeds()
         if lib.TF_GetCode(frame.status):
@@ -188,6 +219,9 @@ class Step:
                 lib.TF_DeleteTensor(tensor)
             raise
         self._idle.append(frame)
-        for index in self._gaps:
-            results.insert(index, None)
+        for position, feed in self._gaps:
+            results.insert(position, None if feed is None else self._echo(feed, values))
         return results
+
+    def _echo(self, feed: int, values: Collection[Any]) -> Any:
+        return self._feeds[feed].check(list(values)[feed]).copy()[()]

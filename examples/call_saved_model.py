@@ -1,0 +1,18 @@
+"""Describe a SavedModel and call it with ones: `python call_saved_model.py FOLDER`."""
+
+import sys
+
+import numpy as np
+
+import genop_runtime as rt
+
+
+def ones(spec: rt.TensorSpec) -> object:
+    shape = [1 if size is None else size for size in spec.shape or ()]
+    return np.full(shape, b"" if spec.dtype is rt.string else 1)
+
+
+with rt.load_saved_model(sys.argv[1]) as model:
+    serve = model.signatures["serving_default"]
+    print(serve)
+    print(serve(**{key: ones(spec) for key, spec in serve.inputs.items()}))

@@ -1,0 +1,69 @@
+import fcntl
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import genop_runtime as rt
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support import FIXTURES, ROOT, compile_op, run  # noqa: E402
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def s():
+    return rt.Scope()
+
+
+@pytest.fixture
+def e():
+    return rt.EagerScope()
+
+
+@pytest.fixture(params=[rt.Scope, rt.EagerScope], ids=["graph", "eager"])
+def scope(request):
+    return request.param()
+
+
+@pytest.fixture(scope="session")
+def built_once(tmp_path_factory):
+    """Builds a slow fixture once for all of xdist's workers."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def build(name, make):
+        with (shared / f"{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (shared / name).exists():
+                make(draft := Path(tempfile.mkdtemp(dir=shared), name))
+                draft.rename(shared / name)
+        return shared / name
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def models(built_once):
+    """A folder of SavedModels. `make compat` lends a Python where there is no wheel."""
+    exporter = os.environ.get("GENOP_TEST_EXPORTER", sys.executable)
+    script = FIXTURES / "export_models.py"
+    return built_once("models", lambda folder: run(exporter, script, folder))
+
+
+@pytest.fixture(scope="session")
+def zero_out(built_once):
+    source = ROOT / "examples" / "custom_op" / "zero_out.cc"
+    return built_once("zero_out.so", lambda library: compile_op(source, library))

@@ -1,0 +1,44 @@
+import pytest
+from click.testing import CliRunner
+
+from genop.cli import main
+
+OPS = """
+op {
+  name: "Scale"
+  summary: "Scales `x`."
+  input_arg { name: "x" type_attr: "T" }
+  output_arg { name: "y" type_attr: "T" }
+  attr { name: "T" type: "type" allowed_values { list { type: [DT_FLOAT, DT_INT32] } } }
+  attr { name: "factor" type: "float" default_value { f: 2 } }
+}
+op { name: "Idle" summary: "Waits." }
+op { name: "_Private" }
+"""
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Runs genop in this process, in a folder that holds ops.pbtxt."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "ops.pbtxt").write_text(OPS)
+
+    def invoke(*arguments, status=0):
+        result = CliRunner().invoke(
+            main, list(map(str, arguments)), catch_exceptions=False
+        )
+        assert result.exit_code == status, result.output
+        return result
+
+    return invoke
+
+
+@pytest.fixture
+def generate(cli):
+    """`genop generate` from ops.pbtxt into pkg, unless told otherwise."""
+
+    def invoke(*flags, status=0):
+        base = "--ops", "ops.pbtxt", "--out", "pkg", "--no-wheel-docs"
+        return cli("generate", *base, *flags, status=status)
+
+    return invoke

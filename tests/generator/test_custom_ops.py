@@ -1,0 +1,65 @@
+import importlib.util
+import shutil
+from pathlib import Path
+
+from tests.support import compile_op, genop, python
+
+TEXT = Path(importlib.util.find_spec("tensorflow_text").origin).parent
+TEXT_LIBRARIES = sorted(TEXT.glob("python/**/_*.so"))
+
+
+def test_package_and_library_move_together(zero_out, tmp_path):
+    (before := tmp_path / "before" / "lib").mkdir(parents=True)
+    shutil.copy(zero_out, before / "op.so")
+    twice = "--op-library", "lib/../lib/op.so", "--op-library", "lib/op.so"
+    genop("generate", *twice, "--out", "my_ops", cwd=before.parent)
+    after = before.parent.rename(tmp_path / "after")
+    code = """
+        import sys; sys.path.insert(0, sys.argv[1])
+        import genop_runtime as rt, my_ops
+        assert dir(my_ops) == ["ZeroOutAttrs", "zero_out"]
+        assert "keep: How many leading elements survive." in my_ops.zero_out.__doc__
+        assert "op.so" not in open("/proc/self/maps").read()
+        s = rt.Scope()
+        print(rt.Session(s.graph).run(my_ops.zero_out(s, [5, 4, 3])))
+        print(my_ops.zero_out(rt.EagerScope(), [5.0, 4, 3], keep=2).numpy())
+        assert "after/lib/op.so" in open("/proc/self/maps").read()
+    """
+    assert python(code, after).stdout == "[5 0 0]\n[5. 4. 0.]\n"
+    (after / "lib" / "op.so").unlink()
+    assert "ZeroOut: cannot read" in python(code, after, status=1).stderr
+
+
+def test_show_and_diff_read_libraries(zero_out):
+    assert (
+        "CPU: T in float32, int32"
+        in genop("show", "ZeroOut", "--op-library", zero_out).stdout
+    )
+    assert "0 breaking" in genop("diff", zero_out, zero_out).stdout
+
+
+def test_libraries_that_cannot_serve_are_explained(tmp_path):
+    cases = {
+        "int nothing;": "adds no ops",
+        # What a library built against another release looks like to the loader.
+        "namespace tensorflow { extern int gone; } int* p = &tensorflow::gone;": "another TensorFlow",
+        "int crash = (__builtin_trap(), 0);": "crashed while loading",
+    }
+    for source, message in cases.items():
+        (tmp_path / "op.cc").write_text(source)
+        library = compile_op(tmp_path / "op.cc", tmp_path / "op.so")
+        failed = genop("generate", "--op-library", library, cwd=tmp_path, status=2)
+        assert message in failed.stderr and "op.so" in failed.stderr
+
+
+def test_every_library_of_tensorflow_text(tmp_path):
+    flags = [part for path in TEXT_LIBRARIES for part in ("--op-library", path)]
+    summary = genop("generate", *flags, "--out", "text_ops", cwd=tmp_path).stdout
+    assert len(TEXT_LIBRARIES) == 23 and "38 ops" in summary
+    code = """
+        import genop_runtime as rt, text_ops
+        assert all(getattr(text_ops, name) for name in dir(text_ops))
+        assert text_ops.tf_text_whitespace_tokenize_with_offsets_v2
+        print(text_ops.case_fold_utf8(rt.EagerScope(), ["Straße"]).numpy())
+    """
+    assert python(code, cwd=tmp_path).stdout == "[b'strasse']\n"

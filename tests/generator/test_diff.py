@@ -1,0 +1,99 @@
+import json
+
+import pytest
+
+from genop import textproto
+from genop.parse import parse_op
+from genop.reports.diff import compare
+from genop_runtime.library import locate
+from tests.generator.conftest import OPS
+
+X = 'input_arg { name: "x" type: DT_FLOAT }'
+Y = 'output_arg { name: "y" type: DT_FLOAT }'
+
+
+def attr(kind, rest=""):
+    return f'attr {{ name: "A" type: "{kind}" {rest} }}'
+
+
+def allowing(dtypes):
+    return attr("type", f"allowed_values {{ list {{ type: [{dtypes}] }} }}")
+
+
+def default(value, kind="int"):
+    return attr(kind, f"default_value {{ {value} }}")
+
+
+def at_least(minimum):
+    return attr("int", f"has_minimum: true minimum: {minimum}")
+
+
+def with_field(arg, field):
+    return arg.replace("}", f"{field} }}")
+
+
+def verdicts(*bodies):
+    texts = (f'op {{ name: "Op" {body} }}' for body in bodies)
+    old, new = (parse_op(textproto.parse(text, "OpList", "").op[0]) for text in texts)
+    return {breaking for breaking, _ in compare(old, new)}
+
+
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        ("", default("i: 1")),
+        (attr("int"), default("i: 1")),
+        (allowing("DT_FLOAT"), allowing("DT_FLOAT, DT_INT32")),
+        (allowing("DT_FLOAT"), attr("type")),
+        (at_least(2), at_least(1)),
+        (at_least(2), attr("int")),
+        (
+            X,
+            X.replace("type: DT_FLOAT", 'type_attr: "A"')
+            + default("type: DT_FLOAT", "type"),
+        ),
+        (X, with_field(X, 'number_attr: "A"') + default("i: 1")),
+        (
+            "",
+            'input_arg { name: "x" type_list_attr: "A" }'
+            + default("list {}", "list(type)"),
+        ),
+        (with_field(X, "is_ref: true"), X),
+        (Y, with_field(Y, "is_ref: true")),
+    ],
+)
+def test_a_compatible_change_breaks_in_reverse(old, new):
+    assert verdicts(old, new) == {False}
+    assert True in verdicts(new, old)
+
+
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        ("", attr("int")),
+        (attr("int"), attr("float")),
+        (default("i: 1"), default("i: 2")),
+        ("", X),
+        (Y, Y.replace("FLOAT", "DOUBLE")),
+        (X, with_field(X, 'number_attr: "A"') + default("i: 2")),
+    ],
+)
+def test_breaking_changes(old, new):
+    assert True in verdicts(old, new)
+
+
+def test_prose_and_nan_are_no_change():
+    nan = default("f: nan", "float")
+    assert verdicts(nan, f'summary: "New." {nan}') == set()
+
+
+def test_the_command(cli, tmp_path):
+    (tmp_path / "new.pbtxt").write_text(OPS + 'op { name: "Extra" }')
+    assert "Extra: added" in cli("diff", "ops.pbtxt", "new.pbtxt").stdout
+    report = cli("diff", "new.pbtxt", "ops.pbtxt", "--json", status=1).stdout
+    assert json.loads(report) == [
+        {"op": "Extra", "breaking": True, "description": "removed"}
+    ]
+    assert cli("diff", "bundled", locate().path).stdout.startswith(
+        "0 breaking changes, 0"
+    )

@@ -1,0 +1,34 @@
+"""One OpDef for each signature shape, beside its exact output. See `make golden`."""
+
+import os
+import sys
+
+import pytest
+
+from tests.support import ROOT, import_package, run
+
+CASES = sorted((ROOT / "tests" / "golden").glob("*.pbtxt"))
+
+
+def compare(actual, golden):
+    if os.environ.get("GENOP_UPDATE_GOLDEN"):
+        golden.write_text(actual, "utf-8")
+    assert actual == golden.read_text("utf-8")
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
+def test_module(generate, tmp_path, case):
+    generate("--ops", case)
+    [module] = (tmp_path / "pkg").glob("_?.py")
+    compare(module.read_text("utf-8"), case.with_suffix(".py"))
+
+
+def test_together_they_import_and_pass_mypy(generate, tmp_path):
+    (tmp_path / "ops.pbtxt").write_bytes(b"".join(case.read_bytes() for case in CASES))
+    generate()
+    for name in "__init__", "_package", "_types":
+        golden = CASES[0].with_name(f"package{name}.py")
+        compare((tmp_path / "pkg" / f"{name}.py").read_text(), golden)
+    package = import_package(tmp_path / "pkg")
+    assert all(getattr(package, name) for name in dir(package))
+    run(sys.executable, "-m", "mypy", "--strict", "pkg", cwd=tmp_path)

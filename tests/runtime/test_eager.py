@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+
+import genop_ops as ops
+import genop_runtime as rt
+
+
+def test_values(e):
+    x = ops.add_v2(e, [1.0, 2.0], 1)
+    assert (x.shape, x.dtype, x.numpy().tolist()) == ((2,), rt.float32, [2, 3])
+    assert np.asarray(x, np.int8).tolist() == [2, 3]
+    assert repr(x) == "<Tensor shape=(2,) dtype=float32 value=[2. 3.]>"
+    assert np.asarray(e.constant(b"a\0")).item() == b"a\0"
+    assert x.device.endswith(":0")
+
+
+def test_scalar_conversions(e):
+    two = e.constant(2)
+    assert (int(two), float(two), complex(two), "abc"[two]) == (2, 2.0, 2 + 0j, "c")
+    assert two and not e.constant(False)
+    with pytest.raises(ValueError, match="no scalar"):
+        bool(e.constant([1, 2]))
+
+
+def test_equality_does_not_pass_for_a_comparison_of_values(e):
+    two = e.constant(2)
+    assert {two: "kept"}[two] == "kept"
+    with pytest.raises(TypeError, match="equal op"):
+        _ = two == 2
+
+
+@pytest.mark.parametrize("size", [2, 100_000])
+def test_a_tensor_never_changes(e, size):
+    array = np.zeros(size)
+    tensor = e.constant(array)
+    array[0] = 1
+    tensor.numpy()[1] = 1
+    ops.exp(e, tensor)
+    assert not tensor.numpy().any()
+
+
+def test_devices(e):
+    cpu = e.devices()[0]
+    assert ops.neg(e.with_device("CPU:0"), 1).device == cpu.name
+    with pytest.raises(rt.Error, match="GPU:9"):
+        ops.neg(e.with_device("GPU:9"), 1)
+    assert int(ops.neg(e, 1)) == -1
+
+
+def test_unnamed_tables_are_distinct(e):
+    first, second = (ops.mutable_hash_table_v2(e, rt.int64, rt.int64) for _ in range(2))
+    ops.lookup_table_insert_v2(e, first, np.int64([1]), np.int64([2]))
+    assert [int(ops.lookup_table_size_v2(e, t)) for t in (first, second)] == [1, 0]
+
+
+def test_a_kernels_error_keeps_its_class(e):
+    with pytest.raises(rt.InvalidArgumentError, match=r"AddV2: .*shapes"):
+        ops.add_v2(e, [1, 2], [1, 2, 3])
+    with pytest.raises(rt.NotFoundError, match="ReadFile"):
+        ops.read_file(e, "/no/such/file")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda e: ops.placeholder(e, rt.int32),
+        lambda e: ops.switch(e, 1, True),
+        lambda e: ops.variable_v2(e, [], rt.int32),
+    ],
+)
+def test_graph_only_ops_are_refused(e, call):
+    with pytest.raises(rt.UnimplementedError, match="only in a graph"):
+        call(e)
+
+
+def test_the_two_modes_do_not_mix(s, e):
+    with pytest.raises(rt.InvalidArgumentError, match=r"Neg: x: .* symbolic"):
+        ops.neg(e, s.constant(1))
+    with pytest.raises(rt.InvalidArgumentError, match="Neg: x: an eager result"):
+        ops.neg(s, e.constant(1))
+    with pytest.raises(rt.InvalidArgumentError, match="an eager result"):
+        rt.Session(s.graph).run(e.constant(1))
+    for field in "name", "op", "index", "consumers":
+        with pytest.raises(TypeError, match="no graph"):
+            getattr(e.constant(1), field)
+    with pytest.raises(rt.FailedPreconditionError, match="no graph"):
+        e.finalize()
+
+
+def test_values_but_not_resources_cross_between_eager_scopes(e):
+    other = rt.EagerScope()
+    assert int(ops.neg(other, e.constant(1))) == -1
+    variable = ops.var_handle_op(e, rt.int32, [])
+    assert "opaque" in repr(variable)
+    with pytest.raises(rt.InvalidArgumentError, match="another EagerScope"):
+        ops.var_is_initialized_op(other, variable)

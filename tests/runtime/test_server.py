@@ -1,0 +1,83 @@
+"""A server binds every interface, so the cluster runs in a network namespace."""
+
+import fcntl
+import socket
+import struct
+import subprocess
+import sys
+import time
+
+import pytest
+
+import genop_ops as ops
+import genop_runtime as rt
+from tests.support import run
+
+CLUSTER = {"worker": ["localhost:2222", "localhost:2223"]}
+
+
+def raise_loopback():
+    set_flags, up = 0x8914, 1
+    with socket.socket() as handle:
+        fcntl.ioctl(handle, set_flags, struct.pack("16sH22x", b"lo", up))
+
+
+def run_cluster():
+    raise_loopback()
+    command = f"import genop_runtime as rt; rt.Server({CLUSTER}, 'worker', "
+    workers = [
+        subprocess.Popen([sys.executable, "-c", f"{command}{task}).join()"])
+        for task in range(2)
+    ]
+    try:
+        s = rt.Scope()
+        first, second = (s.with_device(f"/job:worker/task:{task}") for task in range(2))
+        x = ops.placeholder(first, rt.float32)
+        y = ops.add_v2(second, ops.square(first, x, name="square"), x, name="add")
+        with rt.Session(s.graph, target="grpc://localhost:2222") as session:
+            for _ in range(100):  # Until the first worker listens.
+                try:
+                    value, metadata = session.trace(y, {x: 3}, timeout=30)
+                    break
+                except rt.UnavailableError:
+                    time.sleep(0.3)
+        devices = metadata.step_stats.dev_stats
+        ran = {node.node_name: d.device for d in devices for node in d.node_stats}
+        assert value == 12
+        assert "task:0" in ran["square"] and "task:1" in ran["add"]
+    finally:
+        for worker in workers:
+            worker.kill()
+            worker.wait()
+
+    # The peer is gone: a filter keeps a run from waiting for it. The exit is clean.
+    server = rt.Server({"solo": ["localhost:2224"], **CLUSTER}, "solo", 0)
+    alone = rt.Scope()
+    config = rt.Config(device_filters=["/job:solo"])
+    with rt.Session(alone.graph, target=server.target, config=config) as session:
+        assert session.run(ops.neg(alone, 1), timeout=30) == -1
+
+
+def test_two_workers():
+    unshare = "unshare", "--map-root-user", "--net"
+    if run("sh", "-c", f"{' '.join(unshare)} true", status=None).returncode:
+        pytest.skip(
+            "no network namespace can be made, and a server binds every interface"
+        )
+    code = f"import {__name__} as test; test.run_cluster()"
+    proxies = dict.fromkeys(["grpc_proxy", "http_proxy", "https_proxy"])
+    run(*unshare, sys.executable, "-c", code, env=proxies, timeout=120)
+
+
+@pytest.mark.parametrize(
+    "cluster, job, task, message",
+    [
+        (CLUSTER, "ps", 0, "no task 0 in job 'ps'"),
+        (CLUSTER, "worker", 2, "no task 2"),
+        ({"worker": ["localhost"]}, "worker", 0, "not an address"),
+        ({"a b": ["localhost:1"]}, "a b", 0, "not a device name"),
+    ],
+)
+def test_a_bad_cluster_is_refused_before_anything_listens(cluster, job, task, message):
+    with pytest.raises(rt.InvalidArgumentError, match=message):
+        rt.Server(cluster, job, task)

@@ -1,0 +1,89 @@
+"""Function attrs, in both kinds of scope."""
+
+import numpy as np
+import pytest
+
+import genop_ops as ops
+import genop_runtime as rt
+from tests.support import evaluate
+
+INT = [rt.int32]
+NEGATE = rt.function(ops.neg, INT)
+SQUARE = rt.function(ops.square, INT)
+
+
+@pytest.mark.parametrize("condition, expected", [(True, -3), (False, 9)])
+def test_if(scope, condition, expected):
+    assert evaluate(scope, ops.if_(scope, condition, [3], INT, NEGATE, SQUARE)) == [
+        expected
+    ]
+
+
+def test_while(scope):
+    small = rt.function(lambda s, x: ops.less(s, x, 100), INT)
+    assert evaluate(scope, ops.while_(scope, [2], small, SQUARE)) == [256]
+
+
+def test_case(scope):
+    branches = [NEGATE, SQUARE, rt.function(lambda s, x: 7, INT)]
+    results = [ops.case(scope, index, [3], INT, branches)[0] for index in range(3)]
+    assert evaluate(scope, results) == [-3, 9, 7]
+
+
+def test_functions_call_functions_from_within_loops(scope):
+    def square(s, x):
+        return ops.partitioned_call(s, [x], INT, SQUARE)
+
+    def grow(s, x):
+        return x, *rt.while_loop(s, lambda s, x: ops.less(s, x, 10), square, [x])
+
+    outer = rt.function(grow, INT)
+    results = ops.partitioned_call(scope, [2], outer.output_dtypes, outer)
+    assert evaluate(scope, results) == [2, 16]
+
+
+def test_a_returned_operation_runs(scope):
+    def store(s, variable):
+        return 0, ops.assign_variable_op(s, variable, 5)
+
+    variable = ops.var_handle_op(scope, rt.int32, [])
+    function = rt.function(store, [rt.resource])
+    done = ops.stateful_partitioned_call(scope, [variable], INT, function)
+    after = scope.with_control_dependencies(*done)
+    assert evaluate(scope, ops.read_variable_op(after, variable, rt.int32)) == 5
+
+
+def test_a_dataset_pipeline(scope):
+    kind = {"output_types": [rt.int64], "output_shapes": [[]]}
+    batches = kind | {"output_shapes": [[None]]}
+    dataset = ops.range_dataset(scope, 0, 4, 1, **kind)
+    dataset = ops.map_dataset(
+        scope, dataset, [], rt.function(ops.square, [rt.int64]), **kind
+    )
+    dataset = ops.batch_dataset_v2(scope, dataset, 4, False, **batches)
+    iterator = ops.iterator_v2(scope, "", "", **batches)
+    started = scope.with_control_dependencies(
+        ops.make_iterator(scope, dataset, iterator)
+    )
+    [batch] = evaluate(scope, ops.iterator_get_next(started, iterator, **batches))
+    np.testing.assert_array_equal(batch, [0, 1, 4, 9])
+
+
+def test_functions_are_exported_with_their_graph(s):
+    [result] = ops.partitioned_call(s, [4], INT, SQUARE)
+    copy = rt.Scope(rt.Graph.from_bytes(s.graph.to_bytes()))
+    assert result.op.attr("f") == SQUARE
+    assert copy.graph[result.op.name].attr("f") == SQUARE.name
+    assert evaluate(copy, result.name) == 16
+
+
+def test_an_outer_tensor_is_refused_with_advice(s):
+    outer = s.constant(1)
+    with pytest.raises(rt.InvalidArgumentError, match="pass it as an argument"):
+        rt.function(lambda s: ops.neg(s, outer), [])
+
+
+def test_a_wrong_signature_is_an_error(scope):
+    with pytest.raises(rt.Error):
+        evaluate(scope, ops.partitioned_call(scope, [4], [rt.float64], SQUARE))
+    assert evaluate(scope, ops.partitioned_call(scope, [4], INT, SQUARE)) == [16]
