@@ -38,22 +38,25 @@ api_def_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-class _Group(click.Group):
+class _Command(click.Command):
+    """Reports the runtime's errors as it does the generator's."""
+
     def invoke(self, ctx: click.Context) -> Any:
+        from genop_runtime import Error
+
         try:
             return super().invoke(ctx)
-        except Exception as error:
-            from genop_runtime import Error
-
-            if isinstance(error, Error):
-                raise GenopError(str(error)) from None
-            raise
+        except Error as error:
+            raise GenopError(str(error)) from None
 
 
-@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="genop")
 def main() -> None:
     """Generate typed Python functions for TensorFlow's ops."""
+
+
+main.command_class = _Command
 
 
 @main.command()

@@ -27,10 +27,9 @@ def differences(folder: Path, files: Mapping[str, bytes]) -> dict[str, str]:
 def write(folder: Path, files: Mapping[str, bytes]) -> bool:
     """Make `folder` hold `files`, all at once. Says whether anything changed."""
     real = folder.resolve()
-    if not differences(real, files):
-        return False
     with swap.locked(real):
-        changes = differences(real, files)
+        if not (changes := differences(real, files)):
+            return False
         _check_writable(real, changes)
         with swap.staged(real) as twin:
             for name in changes:

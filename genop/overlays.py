@@ -16,17 +16,17 @@ from .parse import UnknownDTypeError, check_names, parse_default
 
 Member = TypeVar("Member", Arg, Attr)
 
-_RENAMES = Path(__file__).with_name("renames.pbtxt")
+_RAW_OPS = Path(__file__).with_name("raw_ops.pbtxt")
 _VISIBILITY = {1: "VISIBLE", 2: "SKIP", 3: "HIDDEN"}
 _ENDPOINT = re.compile(r"[A-Za-z][A-Za-z0-9_.>]*")
 
 
 class Overlays:
-    """The bundled renames, then the given files and folders. The later wins."""
+    """The overlay that matches tf.raw_ops, then those given. The later wins."""
 
     def __init__(self, paths: Sequence[Path] = ()) -> None:
         self._by_op: dict[str, list[tuple[Path, Message]]] = defaultdict(list)
-        for path in (_RENAMES, *_files(paths)):
+        for path in (_RAW_OPS, *_files(paths)):
             for api_def in files.read_message(path, "ApiDefs").op:
                 if not api_def.graph_op_name:
                     raise GenopError(f"{path}: an op has no graph_op_name")
@@ -37,7 +37,7 @@ class Overlays:
             try:
                 op = merge(op, api_def)
             except GenopError as error:
-                if path is not _RENAMES:  # A user's own Sum need not be TensorFlow's.
+                if path is not _RAW_OPS:  # A user's own Sum need not be TensorFlow's.
                     raise GenopError(f"{path}: op {op.name!r}: {error}") from None
         return _rename_in_docs(op) if op.name in self._by_op else op
 

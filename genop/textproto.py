@@ -19,10 +19,15 @@ MAX_OPS = 100_000
 
 _COMPLETE_KINDS = ("OpList", "ApiDefs")  # genop.proto has all their fields.
 _UNKNOWN_ENUM_NUMBER = "9999"
-_BLOCK_START = re.compile(r"\s*[^\s#].*:\s*(?P<marker><<(?P<end>\w+))\s*")
+_STRING = r""" "(?:[^"\\\n]|\\.)*+"? | '(?:[^'\\\n]|\\.)*+'? """
+_BLOCK_START = re.compile(
+    rf"""(?: [^"'\#] | (?>{_STRING}) )*? : \s*+ (?P<marker> << (?P<end>\w+) ) \s*""",
+    re.VERBOSE,
+)
 _TOKEN = re.compile(
-    r"""(?P<word>[A-Za-z_]\w*)|(?P<mark>[{}<>\[\]:])|(?P<comment>\#.*)"""
-    r"""|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|[0-9.][\w.]*"""
+    rf"""(?P<word>[A-Za-z_]\w*) | (?P<mark>[{{}}<>\[\]:]) | (?P<comment>\#.*)
+    | {_STRING} | [0-9.][\w.]*""",
+    re.VERBOSE,
 )
 
 

@@ -1,5 +1,6 @@
 """A function's documentation: the op's prose, and what its OpDef says of each part."""
 
+import json
 import textwrap
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -109,4 +110,6 @@ def _show(value: object) -> str:
         return f"{_show(value.items)} as {value.dtype}"
     if isinstance(value, tuple):
         return f"[{', '.join(map(_show, value))}]"
-    return f'"{value}"' if isinstance(value, str) else repr(value)
+    if isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False)
+    return repr(value)

@@ -211,13 +211,20 @@ class Scope:
             graph._add_function(function)
         # Unnamed variables would all be one; other resources go by their node.
         named = plan.unnamed_resource and op.type == "VarHandleOp"
-        pointer = self._add_node(op.c_type, name, operands, plan.settings, named)
+        scope = self._beside_refs(op, operands) if op.has_refs else self
+        pointer = scope._add_node(op.c_type, name, operands, plan.settings, named)
         if op.gives_tensor:
             return Tensor(graph, (pointer, 0), plan.dtypes[0])
         if not op.outputs:
             return Operation(graph, pointer)
         tensors = [Tensor(graph, (pointer, i), d) for i, d in enumerate(plan.dtypes)]
         return op.pack(tensors, plan.lengths)
+
+    def _beside_refs(self, op: Op[Any], operands: Sequence[Any]) -> Self:
+        """An op that changes a ref variable can run only where the variable is."""
+        refs = [operand for arg, operand in zip(op.inputs, operands) if arg.ref]
+        variables = [t for x in refs for t in (x if type(x) is list else [x])]
+        return self.with_device("").colocated_with(*variables) if variables else self
 
     def _add_node(
         self,

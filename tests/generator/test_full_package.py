@@ -32,5 +32,5 @@ def test_most_functions_have_real_prose_with_credit():
     ]
     assert len(FUNCTIONS) - len(bare) >= 1250
     assert "axis: The dimensions to reduce" in ops.sum.__doc__
-    assert not any("Must be one of the following types" in f.__doc__ for f in FUNCTIONS)
+    assert "A `Tensor`" not in ops.sum.__doc__
     assert "TensorFlow Authors" in inspect.getsource(inspect.getmodule(ops.sum))[:200]

@@ -70,7 +70,7 @@ def list(
         scope: Where to build or run the op.
         scope_: A tensor of float32.
         lambda_: `int`.
-        name__: `string`. Defaults to \""".
+        name__: `string`. Defaults to "\\"".
         name_: `int`. Defaults to 0.
         int: `int`. Defaults to 0.
         name: The operation's name; by default "List".

@@ -73,8 +73,7 @@ def defaults(
 
     Args:
         scope: Where to build or run the op.
-        text: `string`. Defaults to "it's
-            ".
+        text: `string`. Defaults to "it's\\n".
         data: `string`. Defaults to b'\\xff'.
         whole: `int`. Defaults to -1.
         tenth: `float`. Defaults to 0.1.

@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Runs the runtime's tests, with wrappers generated from TensorFlow 2.22, on other
+# libraries and Pythons: `tools/compat.sh [wheel-2.15] [conda-2.19] [python-3.13]`.
+# micromamba supplies each Python, and the standalone library.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+work=$PWD/build/compat
+
+# Built with the library of .venv, so that the build needs no download of its own.
+library=$(.venv/bin/python -c "from genop_runtime.library import *; print(locate().path)")
+GENOP_LIBTENSORFLOW=$library .venv/bin/hatchling build -t wheel -d "$work/dist"
+wheel=$(ls "$work"/dist/*.whl)
+
+# prepare NAME CONDA_PACKAGES PIP_PACKAGES
+prepare() {
+  python=$work/$1/bin/python
+  [ -x "$python" ] || micromamba create --quiet --yes -p "$work/$1" -c conda-forge pip $2
+  "$python" -m pip install --quiet "$wheel[test]" $3
+  "$python" -m pip install --quiet --force-reinstall --no-deps "$wheel"
+}
+
+check() {
+  "$python" -m pytest --quiet --numprocesses 2 --dist loadfile tests/runtime "$@"
+}
+
+[ $# -gt 0 ] || set -- wheel-2.15 conda-2.19 python-3.13
+for target; do
+  echo "== $target"
+  case $target in
+    wheel-2.15)
+      prepare "$target" python=3.11 "tensorflow-cpu==2.15.*"
+      check ;;
+    conda-2.19)
+      prepare "$target" "python=3.11 libtensorflow=2.19.*=cpu*" ""
+      GENOP_TEST_EXPORTER=$PWD/.venv/bin/python check -m "not wheel" ;;
+    python-3.13)
+      prepare "$target" python=3.13 "tensorflow-cpu==2.22.*"
+      check ;;
+    *)
+      echo "unknown target $target" >&2
+      exit 2 ;;
+  esac
+done
