@@ -43,7 +43,7 @@ def genop(*arguments, **options):
 
 
 def isolated(test):
-    """Run a test in a process of its own, since failing could mean an abort or a hang."""
+    """Run a test in its own process, since failing could mean an abort or a hang."""
 
     @functools.wraps(test)
     def in_subprocess():

@@ -29,6 +29,7 @@ typedef struct { TF_Operation* oper; int index; } TF_Output;
 
 // Statuses and buffers
 const char* TF_Version(void);
+void TF_Log(int, const char*, ...);  // Only in older releases.
 TF_Status* TF_NewStatus(void);
 void TF_DeleteStatus(TF_Status*);
 TF_Code TF_GetCode(const TF_Status*);
@@ -102,7 +103,6 @@ void TF_ImportGraphDefOptionsAddReturnOperation(TF_ImportGraphDefOptions*, const
 TF_ImportGraphDefResults* TF_GraphImportGraphDefWithResults(TF_Graph*, const TF_Buffer*, const TF_ImportGraphDefOptions*, TF_Status*);
 void TF_ImportGraphDefResultsReturnOutputs(TF_ImportGraphDefResults*, int*, TF_Output**);
 void TF_ImportGraphDefResultsReturnOperations(TF_ImportGraphDefResults*, int*, TF_Operation***);
-void TF_ImportGraphDefResultsMissingUnusedInputMappings(TF_ImportGraphDefResults*, int*, const char***, int**);
 void TF_DeleteImportGraphDefResults(TF_ImportGraphDefResults*);
 
 // Functions

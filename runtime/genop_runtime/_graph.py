@@ -218,7 +218,7 @@ class Imported(NamedTuple):
     tensors: list[Tensor]
     operations: list[Operation]
     unused_mappings: list[str]
-    """The keys of the maps that name nothing in the GraphDef."""
+    """The keys of the maps that replaced nothing."""
 
 
 class Operation(View):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from . import protos
-from ._capi import CData, c_string, checked, ffi, lib, new_buffer, owned, text
+from ._capi import CData, c_string, checked, ffi, lib, new_buffer, owned
 from ._names import device_name, node_name, split_tensor_name
 from .errors import Error, NotFoundError
 from .protos.graphs import function_attrs, function_bodies, op_counts
@@ -76,7 +76,25 @@ def import_graph_def(
         lib.TF_ImportGraphDefOptionsAddReturnOperation(options, c_string(name))
     buffer = new_buffer(graph_def.SerializeToString())
     results = checked(lib.TF_GraphImportGraphDefWithResults, graph, buffer, options)
-    return _read(owned(results, lib.TF_DeleteImportGraphDefResults))
+    unused = _unused(graph_def, input_map, control_map, return_tensors)
+    return Results(*_read(owned(results, lib.TF_DeleteImportGraphDefResults)), unused)
+
+
+def _unused(
+    graph_def: protos.Message,
+    input_map: Collection[str],
+    control_map: Collection[str],
+    return_tensors: Collection[str],
+) -> list[str]:
+    """The keys that replaced nothing. The C API's list is freed memory in 2.15."""
+    if not input_map and not control_map:
+        return []
+    edges = {edge for node in graph_def.node for edge in node.input}
+    read = {split_tensor_name(name) for name in (*edges, *return_tensors)}
+    return sorted(
+        [key for key in input_map if split_tensor_name(key) not in read]
+        + [key for key in control_map if f"^{key.removeprefix('^')}" not in edges]
+    )
 
 
 def _endpoint(tensor_name: str) -> tuple[bytes, int]:
@@ -84,23 +102,11 @@ def _endpoint(tensor_name: str) -> tuple[bytes, int]:
     return c_string(name), index
 
 
-def _read(results: CData) -> Results:
+def _read(results: CData) -> tuple[list[tuple[CData, int]], list[CData]]:
     count = ffi.new("int*")
     outputs = ffi.new("TF_Output**")
     lib.TF_ImportGraphDefResultsReturnOutputs(results, count, outputs)
     tensors = [(outputs[0][i].oper, outputs[0][i].index) for i in range(count[0])]
     pointers = ffi.new("TF_Operation***")
     lib.TF_ImportGraphDefResultsReturnOperations(results, count, pointers)
-    operations = [pointers[0][i] for i in range(count[0])]
-    names, indices = ffi.new("char***"), ffi.new("int**")
-    lib.TF_ImportGraphDefResultsMissingUnusedInputMappings(
-        results, count, names, indices
-    )
-    unused = [(text(names[0][i]), indices[0][i]) for i in range(count[0])]
-    return Results(
-        tensors,
-        operations,
-        sorted(
-            f"^{name}" if index < 0 else f"{name}:{index}" for name, index in unused
-        ),
-    )
+    return tensors, [pointers[0][i] for i in range(count[0])]

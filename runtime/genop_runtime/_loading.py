@@ -22,9 +22,11 @@ def load() -> Any:
     if rival and "tensorflow" in sys.modules:
         raise FailedPreconditionError(_conflict(path))
     try:
-        with _quiet():
+        with _quiet() as silenced:
             # cffi closes its libraries at exit, before their exit handlers have run.
             library: Any = ffi.dlopen(path, os.RTLD_NOW | os.RTLD_NODELETE)
+            if silenced and hasattr(library, "TF_Log"):
+                library.TF_Log(0, b"")  # Older releases read the level at this point.
         version: Any = ffi.string(library.TF_Version())
     except (OSError, AttributeError, ffi.error) as error:
         raise FailedPreconditionError(_explain(path, str(error))) from None
@@ -68,10 +70,10 @@ class _RivalGuard:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def _quiet() -> Iterator[bool]:
     """Silence TensorFlow's logging for good, unless the user chose a level."""
     if _LOG_LEVEL in os.environ:
-        yield
+        yield False
         return
     # The level is read once, while loading; a banner is printed before it applies.
     os.environ[_LOG_LEVEL] = "3"
@@ -80,7 +82,7 @@ def _quiet() -> Iterator[None]:
         stderr = os.dup(2)
         os.dup2(null.fileno(), 2)
     try:
-        yield
+        yield True
     finally:
         del os.environ[_LOG_LEVEL]
         if stderr is not None:

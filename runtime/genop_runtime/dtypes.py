@@ -31,6 +31,8 @@ class DType:
         name = "object" if self.name == "string" else self.name.removeprefix("q")
         if name not in np.sctypeDict:
             import_module("ml_dtypes")  # Teaches NumPy bfloat16 and its kin.
+        if name not in np.sctypeDict:
+            raise UnimplementedError(f"{self} needs a newer release of ml_dtypes")
         return np.dtype(name)
 
     def __repr__(self) -> str:

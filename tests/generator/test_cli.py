@@ -94,7 +94,7 @@ def test_list(cli):
     [row] = json.loads(cli("list", "top_k", "--json").stdout)
     assert (row["name"], row["function"], row["deprecated"]) == ("TopK", "top_k", True)
     lines = cli("list", "--ops", "ops.pbtxt").stdout.splitlines()
-    assert [line.split() for line in lines][0] == ["Idle", "idle", "Waits."]
+    assert lines[0].split() == ["Idle", "idle", "Waits."]
 
 
 def test_show(cli):

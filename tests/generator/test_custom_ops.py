@@ -42,7 +42,7 @@ def test_libraries_that_cannot_serve_are_explained(tmp_path):
     cases = {
         "int nothing;": "adds no ops",
         # What a library built against another release looks like to the loader.
-        "namespace tensorflow { extern int gone; } int* p = &tensorflow::gone;": "another TensorFlow",
+        "namespace tsl { extern int gone; } int* p = &tsl::gone;": "another TensorFlow",
         "int crash = (__builtin_trap(), 0);": "crashed while loading",
     }
     for source, message in cases.items():

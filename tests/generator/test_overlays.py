@@ -43,7 +43,8 @@ API_DEF_MAP = """
     registry.tensorflow_version()
     tf = c.CDLL(library.locate().path)
     tf.TF_NewStatus.restype = tf.TF_GetAllOpList.restype = c.c_void_p
-    tf.TF_NewApiDefMap.restype, tf.TF_ApiDefMapGet.restype = c.c_void_p, c.POINTER(c.c_size_t)
+    tf.TF_NewApiDefMap.restype = c.c_void_p
+    tf.TF_ApiDefMapGet.restype = c.POINTER(c.c_size_t)
     status = c.c_void_p(tf.TF_NewStatus())
     api = c.c_void_p(tf.TF_NewApiDefMap(c.c_void_p(tf.TF_GetAllOpList()), status))
     for text in map(str.encode, sys.argv[1:]):
@@ -101,7 +102,8 @@ def test_an_overlaid_op_runs(cli, folder, tmp_path, e):
 
 def test_skips_deprecations_and_taken_endpoints(generate, tmp_path):
     (overlay := tmp_path / "api.pbtxt").write_text("""
-        op { graph_op_name: "Scale" deprecation_message: "No." endpoint { name: "Idle" } }
+        op { graph_op_name: "Scale" deprecation_message: "No." }
+        op { graph_op_name: "Scale" endpoint { name: "Idle" } }
     """)
     assert "Scale gets no alias 'idle'" in generate("--api-def", overlay).stderr
     assert import_package(tmp_path / "pkg").scale.__deprecated__ == "No."

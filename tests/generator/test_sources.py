@@ -166,7 +166,8 @@ def test_fuzzed_op_lists_generate_or_are_refused(text):
 
 
 API_DEF = """op { graph_op_name: "Scale" arg_order: "x" endpoint { name: "a.B" }
-  in_arg { name: "x" rename_to: "values" } attr { name: "factor" default_value { f: 3 } }
+  in_arg { name: "x" rename_to: "values" }
+  attr { name: "factor" default_value { f: 3 } }
   description: <<END
 Text "in" a block.
 END

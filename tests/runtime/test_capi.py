@@ -35,9 +35,10 @@ def compiles(folder, prototypes):
             lines.append(f"static_assert(offsetof({kind}, {name}) == {field.offset});")
     # What _buffers.py assumes of a string cell.
     lines += [
-        "static_assert(sizeof(TF_TString) == 24 && offsetof(TF_TString_Small, str) == 1);",
+        "static_assert(sizeof(TF_TString) == 24);",
+        "static_assert(offsetof(TF_TString_Small, str) == 1 && TF_TSTR_SMALL == 0);",
         "static_assert(offsetof(TF_TString_Large, ptr) == 16 && TF_TSTR_LARGE == 1);",
-        "static_assert(offsetof(TF_TString_Offset, offset) == 4 && TF_TSTR_OFFSET == 2);",
+        "static_assert(offsetof(TF_TString_Offset, offset) == 4);",
         "static_assert(offsetof(TF_TString_View, ptr) == 8 && TF_TSTR_VIEW == 3);",
     ]
     (source := folder / "check.cc").write_text("\n".join(lines))
@@ -59,7 +60,7 @@ def test_every_declared_function_is_exported_and_used():
             r"\blib(?:rary)?\.(TFE?_\w+)", "".join(p.read_text() for p in modules)
         )
     )
-    assert used == set(NAMES)
+    assert used == {*NAMES, "TF_Log"}  # The one that newer releases lack.
     assert all(getattr(lib, name) for name in NAMES)
 
 

@@ -94,7 +94,7 @@ def test_import_maps_inputs_and_reports_unused_mappings(s, exported):
     imported = s.graph.import_graph_def(
         exported, input_map={"x:0": five, "fake:0": five}, control_map={"ghost": gate}
     )
-    assert imported.unused_mappings == ["^ghost", "fake:0"]
+    assert imported.unused_mappings == ["fake:0", "ghost"]
     assert evaluate(s, "y:0") == -5
 
 

@@ -119,7 +119,7 @@ def test_odd_memory_layouts(s, e, disguise, size):
         ([0, 70000], rt.float16),
         (1e300, rt.bfloat16),
         (1000, rt.float8_e4m3fn),
-        (100, rt.float4_e2m1fn),
+        *[(100, dtype) for dtype in DTYPES if dtype is rt.float4_e2m1fn],
         (8, rt.int4),
         (200, rt.qint8),
         (2, rt.bool),

@@ -186,7 +186,8 @@ def test_memory_stays_flat(name):
 def test_the_soak_would_notice_a_leak():
     code = """
         from tests.runtime import soak
-        soak.WORKLOADS["leak"] = lambda: lambda kept=[]: kept.append(bytes(200) + b"."), 200_000
+        kept = []
+        soak.WORKLOADS["leak"] = lambda: lambda: kept.append(bytearray(32)), 200_000
         assert not soak.is_flat("leak", 0.1)
     """
     python(code)

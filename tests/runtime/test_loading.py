@@ -9,15 +9,18 @@ import genop_runtime as rt
 from genop_runtime.library import VARIABLE, locate
 from tests.support import ROOT, python, run
 
-USE = "import genop_ops as ops, genop_runtime as rt; assert ops.neg(rt.EagerScope(), 1).numpy() == -1"
+USE = (
+    "import genop_ops as ops, genop_runtime as rt; "
+    "assert ops.neg(rt.EagerScope(), 1).numpy() == -1"
+)
 
 
 def test_the_graph_example_is_quiet_and_light():
     code = """
         import os, runpy, sys
         runpy.run_path(sys.argv[1])
-        heavy = {"tensorflow", "google.protobuf", "jinja2", "click", "black", "genop"}
-        assert not (heavy | {"pycparser"}) & set(sys.modules)
+        heavy = "tensorflow google.protobuf jinja2 click black genop pycparser"
+        assert not set(heavy.split()) & set(sys.modules)
         assert "TF_CPP_MIN_LOG_LEVEL" not in os.environ
     """
     process = python(code, ROOT / "examples" / "top_k.py")

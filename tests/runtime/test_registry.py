@@ -16,7 +16,8 @@ def test_every_spelling_and_copy_is_one_library(zero_out, tmp_path):
         import sys, pytest, genop_runtime as rt
         first = rt.load_op_library("op.so")
         assert first.op_types == ["ZeroOut"]
-        assert first is rt.load_op_library("././op.so") is rt.load_op_library(sys.argv[1])
+        assert first is rt.load_op_library("././op.so")
+        assert first is rt.load_op_library(sys.argv[1])
         assert rt.op_def("ZeroOut").summary.startswith("Zeroes")
         with open("op.so", "ab") as file:
             file.write(b"rebuilt")
