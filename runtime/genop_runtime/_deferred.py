@@ -29,7 +29,10 @@ class _Unbuilt:
         return f"<not built: {self._error}>"
 
 
-class UnbuiltTensor(_Unbuilt, Tensor): ...
+class UnbuiltTensor(_Unbuilt, Tensor):
+    # Both are unknown, and may be passed on to ops, which do nothing.
+    dtype: Any = None
+    shape = None
 
 
 class UnbuiltOperation(_Unbuilt, Operation): ...

@@ -28,7 +28,7 @@ from ._graph import Graph, Operation, T, Tensor
 from ._host import Array, to_array
 from ._names import node_name
 from ._ops import Op, Plan
-from ._scope import Scope
+from ._scope import ANONYMOUS, Scope
 from ._shapes import Shape, ShapeLike, admits, from_dims, to_dims
 from .dtypes import DType
 from .errors import (
@@ -42,8 +42,6 @@ _GRAPH_ONLY = frozenset(
     "ControlTrigger Enter Exit LoopCond Merge NextIteration Placeholder PlaceholderV2 "
     "Switch".split()
 )
-# TensorFlow's name for a variable that lives as long as its handle.
-_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 _resource_numbers = itertools.count()
 
 
@@ -275,11 +273,11 @@ class EagerScope(Scope):
         )
 
 
-def _resource_name(op: Op[Any]) -> str:
+def _resource_name(op: Op[Any]) -> bytes:
     """A name that keeps a new table, queue or variable apart from the last one."""
     if op.type == "VarHandleOp":
-        return _ANONYMOUS
-    return f"{op.type}.{next(_resource_numbers)}"
+        return ANONYMOUS
+    return b"%b.%d" % (op.c_type, next(_resource_numbers))
 
 
 def _take_error(executor: _Executor) -> Exception:

@@ -8,6 +8,7 @@ from . import protos
 from ._names import node_name, split_tensor_name
 from ._traversal import closure
 from .errors import InvalidArgumentError, NameNotFoundError
+from .protos.graphs import rename_variable
 from .registry import op_def
 
 Built = TypeVar("Built")
@@ -55,11 +56,13 @@ class GraphEditor(Generic[Built]):
         """Add a copy of a node, with the same inputs, and return its name."""
         copy = protos.new("NodeDef")
         copy.CopyFrom(self[node])
-        copy.name = self.fresh_name(copy.name) if name is None else node_name(name)
-        if copy.name in self._nodes:
+        name = self.fresh_name(copy.name) if name is None else node_name(name)
+        if name in self._nodes:
             raise InvalidArgumentError(f"the graph already has a node {name!r}")
-        self._nodes[copy.name] = copy
-        return str(copy.name)
+        rename_variable(copy, name)
+        copy.name = name
+        self._nodes[name] = copy
+        return name
 
     def remove_node(self, node: Name) -> None:
         """Remove a node. Edges from it must be gone by the time of `build`."""
@@ -93,9 +96,9 @@ class GraphEditor(Generic[Built]):
         control.remove(self._require(node, _control_edge(source), control))
         self._set_edges(node, data, control)
 
-    def prune(self, outputs: Iterable[Name]) -> None:
+    def prune(self, outputs: Name | Iterable[Name]) -> None:
         """Keep only `outputs` and the nodes that they depend on."""
-        if isinstance(outputs, str):
+        if isinstance(outputs, str) or not isinstance(outputs, Iterable):
             outputs = [outputs]
         needed = closure(
             (self[output].name for output in outputs),

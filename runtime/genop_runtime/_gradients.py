@@ -4,14 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from . import protos
 from ._attrs import as_list
 from ._capi import checked, ffi, lib
 from ._deferred import UnbuiltTensor
-from ._graph import Tensor
+from ._graph import Operation, Tensor
 from ._scope import Scope
 from ._shapes import admits
 from ._traversal import closure
 from .errors import ArgumentTypeError, InvalidArgumentError, UnimplementedError
+from .protos.graphs import function_attrs, op_counts
 
 _LOOP_OPS = frozenset(
     {"Enter", "Exit", "RefEnter", "RefExit", "While", "StatelessWhile"}
@@ -32,19 +34,18 @@ def gradients(
     Args:
         grad_ys: For each y, the tensor or host value to weight it by; None means ones.
     """
-    if isinstance(grad_ys, Tensor) or (isinstance(ys, Tensor) and not _is_one(grad_ys)):
-        grad_ys = [grad_ys]
+    weights = grad_ys if isinstance(grad_ys, list | tuple) else [grad_ys]
+    if isinstance(ys, Tensor) and not all(isinstance(w, Tensor) for w in weights):
+        weights = [grad_ys]  # A bare y has a bare weight, which may be a list.
     targets = [ys] if isinstance(ys, Tensor) else as_list(ys)
     sources = [xs] if isinstance(xs, Tensor) else as_list(xs)
     return scope._attempt(
         "gradients",
-        lambda: _gradients(scope, targets, sources, grad_ys),
+        lambda: _gradients(
+            scope, targets, sources, None if grad_ys is None else weights
+        ),
         lambda error: [UnbuiltTensor(error) for _ in sources],
     )
-
-
-def _is_one(weights: object) -> bool:
-    return isinstance(weights, list | tuple) and len(weights) == 1
 
 
 def _gradients(
@@ -66,7 +67,7 @@ def _gradients(
     # TensorFlow follows every output of an x's op, and aborts if it meets a loop.
     path = _between([tensor for x in connected for tensor in x.op.outputs], ys)
     for op in {tensor.op for tensor in path}:
-        if op.type in _LOOP_OPS and not path.isdisjoint(op.inputs):
+        if not path.isdisjoint(op.inputs) and _loops(op):
             raise UnimplementedError(
                 f"cannot differentiate through the while loop at {op.name!r}"
             )
@@ -95,6 +96,15 @@ def _gradients(
         if output.oper
     }
     return [found.get(x) for x in xs]
+
+
+def _loops(op: Operation) -> bool:
+    """Whether `op` is part of a loop, or calls one, which would give a zero."""
+    if not op.graph._functions or not any(function_attrs(node := op.node_def)):
+        return op.type in _LOOP_OPS
+    library = protos.parse("GraphDef", op.graph.to_bytes()).library
+    call = protos.new("GraphDef", node=[node], library=library)
+    return not _LOOP_OPS.isdisjoint(op_counts(call, reachable_only=True))
 
 
 def _seed(scope: Scope, y: Tensor, weight: Any) -> Tensor:

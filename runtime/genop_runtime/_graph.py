@@ -45,6 +45,7 @@ class Graph(Handle):
 
     _foreign_hint = ""
     """How to get at a tensor of another graph, where there is a way."""
+    _is_function = False
 
     def __init__(self) -> None:
         self._c = owned(lib.TF_NewGraph(), lib.TF_DeleteGraph)

@@ -3,7 +3,6 @@
 import reprlib
 import struct
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,6 +19,9 @@ Host: TypeAlias = (
 AnyHost: TypeAlias = Host | str | bytes
 
 _MAX_NESTING = 64
+_LISTS = list, tuple
+_PYTHON_TYPES = {bool, int, float, complex, str, bytes}
+_PLAIN_TYPES = {*_PYTHON_TYPES, *_LISTS, np.ndarray}
 # The dtypes of Python's own values, by kind; each can hold the ones before it.
 _PYTHON_DTYPES: dict[str, DType] = {
     "b": dtypes.bool,
@@ -52,7 +54,7 @@ def to_array(value: Any, dtype: DType) -> Array:
         return array
     if array.dtype.kind == "O" and array.size:
         raise ArgumentTypeError(f"expected {dtype}, got the text {_show(value)}")
-    if array.dtype.kind == "f" and target.kind in "iu" and _is_python(value):
+    if array.dtype.kind == "f" and target.kind in "iu" and isinstance(value, _LISTS):
         # NumPy rounds a list such as [2**63 + 1, 1] to floats.
         array = np.array(value, dtype=object)
     return _cast(array, dtype)
@@ -68,12 +70,14 @@ def infer_dtype(values: Sequence[Any], preferred: DType | None = None) -> DType:
     kinds = [_kind(array.dtype) for array in arrays if array.size]
     if "O" in kinds:
         return dtypes.string
-    if typed := [a.dtype for value, a in zip(values, arrays) if not _is_python(value)]:
-        with suppress(KeyError, TypeError):
-            name = np.result_type(*typed).name
-            return dtypes.string if name == "object" else dtypes.BY_NAME[name]
-        names = " and ".join(sorted(set(map(str, typed))))
-        raise ArgumentTypeError(f"TensorFlow has no dtype for {names}")
+    if own := {name for value in values for name in _own_dtypes(value)}:
+        if len(own) > 1:
+            raise ArgumentTypeError(
+                f"expected one dtype, got {' and '.join(sorted(own))}"
+            )
+        if (name := own.pop()) not in dtypes.BY_NAME:
+            raise ArgumentTypeError(f"TensorFlow has no dtype for {name}")
+        return dtypes.BY_NAME[name]
     widest = max(kinds, key=_KINDS.index, default="")
     if preferred and not preferred.is_opaque:
         if not widest or _kind(preferred.numpy) in _KINDS[_KINDS.index(widest) :]:
@@ -81,11 +85,16 @@ def infer_dtype(values: Sequence[Any], preferred: DType | None = None) -> DType:
     return _PYTHON_DTYPES[widest or "f"]
 
 
-def _is_python(value: object) -> bool:
-    """Whether `value` is made of Python's own scalars, which have no dtype."""
-    return isinstance(leaf := _first_leaf(value), list | tuple | range) or (
-        isinstance(leaf, int | float | complex) and not isinstance(leaf, np.generic)
-    )
+def _own_dtypes(value: Any) -> set[str]:
+    """The dtypes of the arrays and NumPy scalars within `value`."""
+    if isinstance(value, _LISTS):
+        if set(map(type, value)) <= _PYTHON_TYPES:
+            return set()
+        return {name for item in value for name in _own_dtypes(item)}
+    if isinstance(value, np.generic) or not isinstance(value, (*_PYTHON_TYPES, range)):
+        dtype = _as_array(value).dtype
+        return {"string" if dtype.kind == "O" else dtype.name}
+    return set()
 
 
 def _first_leaf(value: object) -> object:
@@ -105,7 +114,8 @@ def _kind(dtype: np.dtype[Any]) -> str:
 
 def _as_array(value: Any) -> Array:
     """An array of numbers, or an object array that should hold text."""
-    if hasattr(value, "mask") and np.ma.is_masked(value):
+    parts = value if isinstance(value, _LISTS) else [value]
+    if not set(map(type, parts)) <= _PLAIN_TYPES and any(map(_is_masked, parts)):
         raise InvalidArgumentError("a masked array must be filled first")
     # NumPy's own string dtypes drop trailing NULs.
     is_text = isinstance(_first_leaf(value), str | bytes)
@@ -125,6 +135,10 @@ def _as_array(value: Any) -> Array:
     if array.dtype.kind in "mM" or array.dtype.type is np.void:
         raise ArgumentTypeError(f"TensorFlow has no dtype for {array.dtype}")
     return array
+
+
+def _is_masked(value: Any) -> bool:
+    return hasattr(value, "mask") and bool(np.ma.is_masked(value))
 
 
 def _unconvertible(value: object) -> Error:

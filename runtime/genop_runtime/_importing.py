@@ -6,8 +6,8 @@ from typing import NamedTuple
 from . import protos
 from ._capi import CData, c_string, checked, ffi, lib, new_buffer, owned
 from ._names import device_name, node_name, split_tensor_name
-from .errors import Error, NotFoundError
-from .protos.graphs import function_attrs, function_bodies, op_counts
+from .errors import Error, InvalidArgumentError, NotFoundError
+from .protos.graphs import function_attrs, function_bodies, op_counts, rename_variable
 from .registry import missing_ops, tensorflow_version
 
 
@@ -59,10 +59,7 @@ def import_graph_def(
     )
     if prefix:
         lib.TF_ImportGraphDefOptionsSetPrefix(options, node_name(prefix).encode())
-        for node in graph_def.node:  # Two loops with one frame name fail every run.
-            if node.op in ("Enter", "RefEnter"):
-                frame = node.attr["frame_name"]
-                frame.s = b"%b/%b" % (prefix.encode(), frame.s)
+        _prepare_for_prefix(graph, graph_def, prefix.removesuffix("/"))
     for name, output in input_map.items():
         lib.TF_ImportGraphDefOptionsAddInputMapping(options, *_endpoint(name), output)
     for name, operation in control_map.items():
@@ -78,6 +75,20 @@ def import_graph_def(
     results = checked(lib.TF_GraphImportGraphDefWithResults, graph, buffer, options)
     unused = _unused(graph_def, input_map, control_map, return_tensors)
     return Results(*_read(owned(results, lib.TF_DeleteImportGraphDefResults)), unused)
+
+
+def _prepare_for_prefix(graph: CData, graph_def: protos.Message, prefix: str) -> None:
+    """TensorFlow prefixes only node names, and does not check them for clashes."""
+    for node in graph_def.node:
+        name = f"{prefix}/{node.name}"
+        if lib.TF_GraphOperationByName(graph, c_string(name)):
+            raise InvalidArgumentError(
+                f"the graph already has a node {name!r}: use another prefix"
+            )
+        rename_variable(node, name)
+        if node.op in ("Enter", "RefEnter"):  # Two loops must not share a frame.
+            frame = node.attr["frame_name"]
+            frame.s = b"%b/%b" % (prefix.encode(), frame.s)
 
 
 def _unused(

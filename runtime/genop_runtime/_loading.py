@@ -25,8 +25,9 @@ def load() -> Any:
         with _quiet() as silenced:
             # cffi closes its libraries at exit, before their exit handlers have run.
             library: Any = ffi.dlopen(path, os.RTLD_NOW | os.RTLD_NODELETE)
-            if silenced and hasattr(library, "TF_Log"):
-                library.TF_Log(0, b"")  # Older releases read the level at this point.
+            if silenced:  # Releases with TF_Log read the level at their first message.
+                with suppress(ffi.error):
+                    library.TF_Log(0, b"")
         version: Any = ffi.string(library.TF_Version())
     except (OSError, AttributeError, ffi.error) as error:
         raise FailedPreconditionError(_explain(path, str(error))) from None
@@ -75,7 +76,7 @@ def _quiet() -> Iterator[bool]:
     if _LOG_LEVEL in os.environ:
         yield False
         return
-    # The level is read once, while loading; a banner is printed before it applies.
+    # The level is read only once, and a banner is printed before it applies.
     os.environ[_LOG_LEVEL] = "3"
     stderr = None
     with suppress(OSError), open(os.devnull, "wb") as null:

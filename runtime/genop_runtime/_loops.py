@@ -12,9 +12,10 @@ from . import dtypes, protos
 from ._attrs import as_list, encode_string, encode_type
 from ._deferred import UnbuiltTensor
 from ._eager import EagerScope
-from ._graph import Graph, Tensor
+from ._graph import Graph, Operation, Tensor
 from ._scope import Scope
 from ._shapes import admits
+from ._tracing import split_results
 from .errors import ArgumentTypeError, InvalidArgumentError
 
 
@@ -48,7 +49,7 @@ def while_loop(
         variables = [scope._tensor(value) for value in initial]
         if isinstance(scope, EagerScope):
             while _condition(scope, cond, variables):
-                variables = _step(scope, body, variables)
+                variables, _ = _step(scope, body, variables)
             return variables
         return _build_loop(scope, prefix, cond, body, variables)
 
@@ -64,7 +65,9 @@ def _build_loop(
     body: Callable[..., Any],
     initial: list[Tensor],
 ) -> list[Tensor]:
-    scope = Scope(_LoopGraph()).with_device(outer._device.decode()).sub_scope(prefix)
+    scratch = _LoopGraph()
+    scratch._is_function = outer.graph._is_function
+    scope = Scope(scratch).with_device(outer._device.decode()).sub_scope(prefix)
 
     def add(op_type: str, *operands: Any, **attrs: bytes) -> list[Tensor]:
         return scope._node(op_type, *operands, **attrs).outputs
@@ -72,17 +75,14 @@ def _build_loop(
     stand_ins = [add("Placeholder", dtype=encode_type(v.dtype))[0] for v in initial]
     entered = [add("Enter", v, frame_name=encode_string(prefix))[0] for v in stand_ins]
     merged = [add("Merge", [v, v])[0] for v in entered]
-    # Control edges draw ops without inputs, such as constants, into each iteration.
-    test = _condition(
-        scope.sub_scope("cond").with_control_dependencies(merged[0]), cond, merged
-    )
+    test = _condition(scope.sub_scope("cond"), cond, merged)
     [keep_going] = add("LoopCond", test)
     switches = [add("Switch", v, keep_going) for v in merged]
     current = [add("Identity", taken)[0] for _, taken in switches]
-    inner = scope.sub_scope("body").with_control_dependencies(current[0])
-    results = [
-        inner._node("Identity", v).outputs[0] for v in _step(inner, body, current)
-    ]
+    inner = scope.sub_scope("body")
+    values, effects = _step(inner, body, current)
+    last = inner.with_control_dependencies(current[0], *effects)
+    results = [last._node("Identity", v).outputs[0] for v in values]
     back_edges = [add("NextIteration", v)[0] for v in results]
     exits = [add("Exit", done)[0] for done, _ in switches]
 
@@ -91,6 +91,10 @@ def _build_loop(
     nodes = {node.name: node for node in graph_def.node}
     for merge, back_edge in zip(merged, back_edges, strict=True):
         nodes[merge.op.name].input[1] = back_edge.op.name
+    for node in graph_def.node:  # Draw constants and their like into each iteration.
+        if not node.input:
+            pivot = merged[0] if node.name.startswith(f"{prefix}/cond/") else current[0]
+            node.input.append(f"^{pivot.op.name}")
     for function in filter(None, scope.graph._functions.values()):
         outer.graph._add_function(function)
     return outer.graph.import_graph_def(
@@ -114,10 +118,9 @@ def _condition(
 
 def _step(
     scope: Scope, body: Callable[..., Any], variables: list[Tensor]
-) -> list[Tensor]:
-    returned = body(scope, *variables)
-    if not isinstance(returned, list | tuple):
-        returned = [] if returned is None else [returned]
+) -> tuple[list[Tensor], Sequence[Operation]]:
+    """The next values of the variables, and the ops that must run beside them."""
+    returned, effects = split_results(scope, body(scope, *variables))
     if len(returned) != len(variables):
         raise InvalidArgumentError(
             f"body must return {len(variables)} values, one for each loop variable, "
@@ -131,4 +134,4 @@ def _step(
                 f"body returned {result.dtype} for loop variable {index}, "
                 f"which is {variable.dtype}"
             )
-    return results
+    return results, effects

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ._attrs import Attr, Setting, TypedValue, as_list
-from ._functions import Function
+from ._functions import Function, check_call
 from ._host import infer_dtype
 from ._package import Package
 from .dtypes import DType, checked_dtype, resource
@@ -138,12 +138,12 @@ class Plan:
             s for s in self.inferred if not op.attrs[s[0].decode()].is_default(s[1])
         ]
         op.link([*settings, *changed])
-        self.functions: list[Function] = [
-            function
-            for attr, value in zip(op.explicit, attrs, strict=True)
-            if attr.element == "func" and value is not attr.default
-            for function in (as_list(value) if attr.is_list else [value])
-        ]
+        self.functions: list[Function] = []
+        for attr, value in zip(op.explicit, attrs):
+            if attr.element == "func" and value is not attr.default:
+                for function in as_list(value) if attr.is_list else [value]:
+                    check_call(op.type, attr.name, function, values)
+                    self.functions.append(function)
         self.unnamed_resource = _is_blank(values.get("shared_name")) and any(
             arg.dtype is resource for arg in op.outputs
         )

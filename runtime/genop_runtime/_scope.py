@@ -1,6 +1,8 @@
 """Scope: where ops go, under what names, and what becomes of their errors."""
 
 import copy
+import os
+import sys
 import traceback
 from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeVar, overload
@@ -20,6 +22,9 @@ from .errors import ArgumentTypeError, Error, FailedPreconditionError
 
 Built = TypeVar("Built")
 
+ANONYMOUS = b"cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+"""TensorFlow's name for a variable that lives only as long as its handle."""
+_RUNTIME = os.path.dirname(__file__) + os.sep
 _DTYPE_SETTINGS = {d: (b"dtype", encode_type(d)) for d in BY_CODE.values()}
 
 
@@ -36,8 +41,10 @@ class _Family:
         if self.finalized or not self.defer_errors:
             raise error from None
         if self.error is None:
+            caught = sys.exc_info()[2]
+            frames = [*traceback.extract_stack(), *traceback.extract_tb(caught)]
             error.stack = traceback.StackSummary.from_list(
-                [f for f in traceback.extract_stack() if f.filename != __file__]
+                [frame for frame in frames if not frame.filename.startswith(_RUNTIME)]
             )
             error.add_note("It arose here:\n" + "".join(error.stack.format()).rstrip())
             self.error = error
@@ -96,16 +103,16 @@ class Scope:
 
     def sub_scope(self, name: str) -> Self:
         """A scope whose names start with `name/`, or `name_1/` the second time."""
-        return self._derive(_prefix=lambda: f"{self._fresh_prefix(name)}/".encode())
+        return self._derive("_prefix", lambda: f"{self._fresh_prefix(name)}/".encode())
 
     def with_device(self, device: str) -> Self:
         """A scope that places its ops on `device`; "" lets TensorFlow choose."""
-        return self._derive(_device=lambda: device_name(device).encode())
+        return self._derive("_device", lambda: device_name(device).encode())
 
     def with_control_dependencies(self, *ops: Operation | Tensor) -> Self:
         """A scope whose ops also wait for `ops`."""
         return self._derive(
-            _control_inputs=lambda: self._own(*self._control_inputs, *ops)
+            "_control_inputs", lambda: self._own(*self._control_inputs, *ops)
         )
 
     def colocated_with(self, *ops: Operation | Tensor | list[Operation]) -> Self:
@@ -116,7 +123,7 @@ class Scope:
         """
         replaces = len(ops) == 1 and isinstance(ops[0], list)
         targets: Any = ops[0] if replaces else (*self._colocations, *ops)
-        return self._derive(_colocations=lambda: self._own(*targets))
+        return self._derive("_colocations", lambda: self._own(*targets))
 
     @overload
     def constant(
@@ -172,12 +179,10 @@ class Scope:
         except Error as error:
             return instead(self._family.fail(error.within(what)))
 
-    def _derive(self, **changes: Callable[[], object]) -> Self:
+    def _derive(self, field: str, compute: Callable[[], object]) -> Self:
         derived = copy.copy(self)
-        for field, compute in changes.items():
-            value = self._attempt("scope", compute, lambda _: None)
-            if value is not None:
-                setattr(derived, field, value)
+        if (value := self._attempt("scope", compute, lambda _: None)) is not None:
+            setattr(derived, field, value)
         return derived
 
     def _fresh_prefix(self, name: str, *, vacant: bool = False) -> str:
@@ -240,7 +245,8 @@ class Scope:
             status = graph._status
             name = graph._fresh_name(self._prefix + name)
             if share_name:
-                settings = *settings, (b"shared_name", encode_string(name))
+                shared = ANONYMOUS if graph._is_function else name
+                settings = *settings, (b"shared_name", encode_string(shared))
             node = lib.TF_NewOperation(graph._c, op_type, name)
             for operand in operands:
                 if type(operand) is list:

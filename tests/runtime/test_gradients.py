@@ -88,3 +88,32 @@ def test_eager_scopes_have_no_gradients(e):
     x = e.constant(1.0)
     with pytest.raises(rt.FailedPreconditionError, match="no graph"):
         rt.gradients(e, x, x)
+
+
+def test_a_loop_within_a_function_is_refused(s):
+    def grow(s, x):
+        return rt.while_loop(s, lambda s, v: ops.less(s, v, 9), ops.square, [x])
+
+    x = s.constant(3.0)
+    looped, plain = (
+        ops.partitioned_call(s, [x], [rt.float32], rt.function(f, [rt.float32]))
+        for f in (grow, ops.square)
+    )
+    with pytest.raises(rt.UnimplementedError, match="while loop"):
+        rt.gradients(s, looped, x)
+    assert evaluate(s, rt.gradients(s, plain, x)) == [6]
+
+
+def test_gradients_within_a_loop_body(s):
+    def descend(s, x):
+        [slope] = rt.gradients(s, ops.square(s, x), x)
+        return ops.sub(s, x, ops.mul(s, slope, 0.25))
+
+    result = rt.while_loop(s, lambda s, x: ops.greater(s, x, 1), descend, [8.0])
+    assert evaluate(s, result) == [1]
+
+
+def test_a_bare_y_takes_a_bare_weight(s):
+    x = s.constant([[1.0, 1.0]])
+    [gradient] = rt.gradients(s, ops.neg(s, x), x, [[1.0, 2.0]])
+    assert evaluate(s, gradient).tolist() == [[-1, -2]]

@@ -128,3 +128,24 @@ def test_a_failed_import_changes_nothing(s, exported, damage, message):
 def test_import_refuses_other_bytes(exported):
     with pytest.raises(rt.InvalidArgumentError, match="not a binary GraphDef"):
         rt.Graph.from_bytes(exported[:-3])
+
+
+@pytest.mark.parametrize("prefix", ["a", "a/"])
+def test_a_prefix_in_use_is_refused(s, exported, prefix):
+    s.graph.import_graph_def(exported, prefix="a")
+    with pytest.raises(rt.InvalidArgumentError, match="already has a node 'a/x'"):
+        s.graph.import_graph_def(exported, prefix=prefix)
+    assert evaluate(s, "a/y") == -3
+
+
+def test_copies_of_a_variable_are_distinct(s):
+    ops.var_handle_op(s, rt.int32, [], name="v")
+    editor = s.graph.edit()
+    editor.copy_node("v", "w")
+    both = rt.Scope(editor.build())
+    both.graph.import_graph_def(s.graph.to_bytes(), prefix="a")
+    v, *copies = map(both.graph.tensor, ["v", "w", "a/v"])
+    after = both.with_control_dependencies(ops.assign_variable_op(both, v, 1))
+    assert not any(
+        evaluate(both, [ops.var_is_initialized_op(after, c) for c in copies])
+    )

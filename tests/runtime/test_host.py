@@ -67,7 +67,8 @@ def test_every_dtype_round_trips(dtype, data):
         (np.float64(1), rt.float64),
         (np.arange(3, dtype=np.uint16), rt.uint16),
         (np.array(["a"]), rt.string),
-        ([np.float64(1), np.float64(2)], rt.float64),
+        ([1, np.float64(2)], rt.float64),
+        ([np.float32(1), 2.5], rt.float32),
         (np.array([1, 2], dtype=object), rt.int64),
     ],
 )
@@ -136,6 +137,7 @@ def test_a_value_that_does_not_fit_is_refused(scope, value, dtype):
     "value, dtype",
     [
         ([2**63 + 1, 1], rt.uint64),
+        ([np.uint64(2**60 + 1), 1], rt.int64),
         ([2.0, -3.0], rt.int8),
         ([float("inf"), 65504.0], rt.float16),
         ([0.5, -6.0], rt.bfloat16),
@@ -166,6 +168,8 @@ _CYCLE.append(_CYCLE)
         ("\ud800", None, "not Unicode"),
         (_CYCLE, None, "nested"),
         (np.ma.array([1, 2], mask=[0, 1]), None, "masked"),
+        ([np.ma.array([1], mask=[1])], None, "masked"),
+        ([np.int64(1), np.uint64(1)], None, "one dtype, got int64 and uint64"),
         (np.datetime64("2020"), None, "no dtype"),
         (1, rt.resource, "opaque"),
         (1, "int32", "expected a dtype"),

@@ -53,8 +53,8 @@ def test_effects_happen_once_for_each_iteration(scope):
     counter = ops.var_handle_op(scope, rt.int32, [])
 
     def body(s, i, counter):
-        counted = ops.assign_add_variable_op(s, counter, 10)
-        return increment(s.with_control_dependencies(counted), i), counter
+        ops.assign_add_variable_op(s, counter, 10)
+        return increment(s, i), counter
 
     start = scope.with_control_dependencies(ops.assign_variable_op(scope, counter, 0))
     done, _ = rt.while_loop(start, below(3), body, [0, counter])

@@ -101,6 +101,7 @@ def test_a_deferred_error_waits_for_finalize_with_its_stack():
     left, right = ops.split(s, 0, bad, 2)
     values, _ = ops.top_k_v2(s.with_control_dependencies(ops.no_op(s)), left, 1)
     _, _ = ops.shape_n(s, [values, s.constant(1)])
+    ops.placeholder(s, bad.dtype, shape=bad.shape)
     [_] = rt.gradients(s, [right], [left])
     [_] = rt.while_loop(s, None, None, [bad])
     assert len(s.graph) == 0

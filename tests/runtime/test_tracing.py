@@ -42,9 +42,11 @@ def test_functions_call_functions_from_within_loops(scope):
     assert evaluate(scope, results) == [2, 16]
 
 
-def test_a_returned_operation_runs(scope):
+@pytest.mark.parametrize("returned", [True, False])
+def test_an_op_without_outputs_runs(scope, returned):
     def store(s, variable):
-        return 0, ops.assign_variable_op(s, variable, 5)
+        assign = ops.assign_variable_op(s, variable, 5)
+        return (0, assign) if returned else 0
 
     variable = ops.var_handle_op(scope, rt.int32, [])
     function = rt.function(store, [rt.resource])
@@ -83,7 +85,26 @@ def test_an_outer_tensor_is_refused_with_advice(s):
         rt.function(lambda s: ops.neg(s, outer), [])
 
 
-def test_a_wrong_signature_is_an_error(scope):
-    with pytest.raises(rt.Error):
-        evaluate(scope, ops.partitioned_call(scope, [4], [rt.float64], SQUARE))
+@pytest.mark.parametrize("outputs", [[rt.float64], [], INT * 2])
+def test_a_wrong_signature_is_refused(scope, outputs):
+    with pytest.raises(TypeError, match=r"f: expected .* got one from \[int32\] to"):
+        ops.partitioned_call(scope, [4], outputs, SQUARE)
     assert evaluate(scope, ops.partitioned_call(scope, [4], INT, SQUARE)) == [16]
+
+
+def test_a_functions_variable_is_its_own(scope):
+    def scribble(s):
+        ops.assign_variable_op(s, ops.var_handle_op(s, rt.int32, []), 99)
+        return 0
+
+    variable = ops.var_handle_op(scope, rt.int32, [])
+    set_up = scope.with_control_dependencies(ops.assign_variable_op(scope, variable, 1))
+    done = ops.stateful_partitioned_call(set_up, [], INT, rt.function(scribble, []))
+    after = scope.with_control_dependencies(*done)
+    assert evaluate(scope, ops.read_variable_op(after, variable, rt.int32)) == 1
+
+
+def test_imported_functions_are_refused_within_a_function(s):
+    ops.partitioned_call(s, [4], INT, SQUARE)
+    with pytest.raises(rt.UnimplementedError, match="cannot import"):
+        rt.function(lambda f: f.graph.import_graph_def(s.graph.to_bytes()).tensors, [])

@@ -1,4 +1,4 @@
-"""Questions about GraphDefs that need no library."""
+"""Work on GraphDefs that needs no library."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -31,3 +31,9 @@ def op_counts(graph_def: Message, *, reachable_only: bool = False) -> Counter[st
                 called = {node.op, *function_attrs(node)} & unvisited.keys()
                 pending.extend(map(unvisited.pop, called))
     return counts
+
+
+def rename_variable(node: Message, name: str) -> None:
+    """Keep a variable that is named after its node apart from that node's copies."""
+    if node.op == "VarHandleOp" and node.attr["shared_name"].s == node.name.encode():
+        node.attr["shared_name"].s = name.encode()
