@@ -1,6 +1,7 @@
 """The ops to generate: parsed, selected and documented, with a count of the rest."""
 
 import os
+import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,11 +11,11 @@ from pathlib import Path
 from genop_runtime.library import wheel_folder
 
 from . import graphs, prose, sources
-from .messages import GenopError, note
+from .messages import count, note
 from .model import Op
 from .options import Options
 from .overlays import Overlays
-from .parse import UnknownDTypeError, parse_op
+from .parse import UnknownDTypeError
 from .python.names import function_name
 from .sources import Source
 
@@ -42,13 +43,11 @@ def build(options: Options) -> Catalog:
             left_out[reason] += 1
             continue
         try:
-            op = parse_op(op_def)
+            op = source.parse(op_def)
         except UnknownDTypeError:
             note(f"{op_def.name} needs a dtype that genop does not know.")
             left_out["with an unknown dtype"] += 1
             continue
-        except GenopError as error:
-            raise GenopError(f"{source.label}: {error}") from None
         if not op.summary and op.name in docstrings:
             op = prose.document(op, docstrings[op.name], renames)
             from_wheel.update([op.name] if op.summary else [])
@@ -58,6 +57,7 @@ def build(options: Options) -> Catalog:
             left_out["skipped by an ApiDef"] += 1
         else:
             ops.append(op)
+    _note_idle_inputs(options, overlays, source)
     return Catalog(source, ops, left_out, frozenset(from_wheel))
 
 
@@ -77,6 +77,17 @@ def _reason_to_leave_out(name: str, options: Options, used: set[str] | None) -> 
     if options.include and not matches(name, options.include):
         return "not included"
     return "excluded" if matches(name, options.exclude) else ""
+
+
+def _note_idle_inputs(options: Options, overlays: Overlays, source: Source) -> None:
+    """Globs and overlays that apply to no op are likely to be typos."""
+    names = {op_def.name for op_def in source.op_defs}
+    for glob in *options.include, *options.exclude:
+        if not any(matches(name, [glob]) for name in names):
+            note(f"{glob!r} matches no op of {source.label}.")
+    if idle := sorted(overlays.op_names - names):
+        shown = textwrap.shorten(", ".join(idle), 120)
+        note(f"{source.label} lacks {count(len(idle), 'op')} of the ApiDefs: {shown}")
 
 
 def _used_by_models(models: Sequence[Path], source: Source) -> set[str] | None:

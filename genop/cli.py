@@ -145,11 +145,13 @@ def diff(old: str, new: str, as_json: bool) -> None:
 @click.argument("file", type=PATH)
 @ops_option
 @op_library_option
-def dump(file: Path, ops: Path | None, op_library: tuple[Path, ...]) -> None:
+def dump(file: Path, **flags: Any) -> None:
     """Save the registry to FILE (.pb or .pbtxt), for `diff` and `--ops`."""
+    from .options import resolve
     from .sources import choose, save
 
-    save(source := choose(ops, op_library), file)
+    options = resolve(**flags)
+    save(source := choose(options.ops, options.op_library), file)
     _finish(f"Wrote {file}, {count(len(source.op_defs), 'op')} from {source.label}.")
 
 

@@ -1,5 +1,6 @@
 """Reading users' files, within limits."""
 
+import os
 from pathlib import Path
 
 import genop_runtime as rt
@@ -15,12 +16,10 @@ TEXT_SUFFIXES = (".pbtxt", ".textproto", ".txtpb")
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     try:
-        # A pipe or a device has no size to ask for.
         if path.stat().st_size <= limit:
             with path.open("rb") as file:
-                data = file.read() if path.is_file() else file.read(MAX_BYTES + 1)
-            if len(data) <= limit:
-                return data
+                if len(data := file.read(limit + 1)) <= limit:  # A pipe has no size.
+                    return data
     except OSError as error:
         raise GenopError(f"cannot read {path}: {error.strerror}") from None
     raise GenopError(f"{path} is larger than the limit of {limit // 2**20:,} MiB")
@@ -45,6 +44,8 @@ def is_text(path: Path) -> bool:
 
 
 def read_message(path: Path, kind: str, limit: int = MAX_BYTES) -> protos.Message:
+    if not os.path.exists(path):
+        raise GenopError(f"cannot read {path}: it does not exist")
     if is_text(path):
         return textproto.parse(read_text(path, limit), kind, path)
     try:

@@ -49,7 +49,8 @@ def _build_files(selection: Catalog, options: Options) -> dict[str, bytes]:
     )
     files["py.typed"] = b""
     digests = {name: digest(data) for name, data in files.items()}
-    manifest = Manifest(package.format, source.tensorflow, digests, keys)
+    libraries = sorted({op.library for op in selection.ops if op.library})
+    manifest = Manifest(package.format, source.tensorflow, digests, keys, libraries)
     return files | {MANIFEST_FILE: manifest.to_bytes()}
 
 

@@ -18,8 +18,6 @@ def read_meta_graphs(path: Path) -> list[Message]:
     """A SavedModel's graphs, or a GraphDef as a MetaGraphDef without tags."""
     if path.is_dir():
         return list(read_saved_model(path).meta_graphs)
-    if not path.exists():
-        raise GenopError(f"{path} does not exist")
     if path.stem == "saved_model":
         return read_meta_graphs(path.parent)
     graph_def = files.read_message(path, "GraphDef", MAX_MODEL_BYTES)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -27,6 +27,8 @@ class Manifest:
     """The digest of each file."""
     drafts: Mapping[str, str] = field(default_factory=dict)
     """The digest of each Python file before formatting, which spares doing it again."""
+    libraries: Sequence[str] = ()
+    """The op libraries, relative to the package."""
 
     @staticmethod
     def read(folder: Path) -> "Manifest":
@@ -37,12 +39,15 @@ class Manifest:
             if record["format"] > FORMAT:
                 raise GenopError(f"{folder} was written by a newer genop: upgrade")
             files, drafts = dict(record["files"]), dict(record["drafts"])
-            return Manifest(record["format"], record["tensorflow"], files, drafts)
+            libraries = list(map(str, record["libraries"]))
+            return Manifest(
+                record["format"], record["tensorflow"], files, drafts, libraries
+            )
         except (FileNotFoundError, NotADirectoryError):
             return Manifest()
-        except (ValueError, TypeError, KeyError):
+        except (IsADirectoryError, PermissionError, ValueError, TypeError, KeyError):
             raise GenopError(
-                f"{path} is damaged, or not genop's: move it away and try again"
+                f"{path} is unreadable, or not genop's: move it away and try again"
             ) from None
 
     def to_bytes(self) -> bytes:

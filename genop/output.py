@@ -6,7 +6,7 @@ from pathlib import Path
 
 from . import swap
 from .manifest import HEADER, MANIFEST_FILE, REGISTRY_FILE, Manifest, digest
-from .messages import GenopError
+from .messages import GenopError, note
 
 
 def differences(folder: Path, files: Mapping[str, bytes]) -> dict[str, str]:
@@ -19,7 +19,9 @@ def differences(folder: Path, files: Mapping[str, bytes]) -> dict[str, str]:
         elif content(path) != data:
             found[name] = "changed"
     for path in folder.glob("*"):
-        if path.name in manifest.files.keys() - files and _is_ours(path, manifest):
+        # Modules are known by their names too, in case the manifest was lost.
+        listed = path.name in manifest.files or path.match("_[a-z].py")
+        if listed and path.name not in files and _is_ours(path, manifest):
             found[path.name] = "stale"
     return dict(sorted(found.items()))
 
@@ -43,13 +45,15 @@ def write(folder: Path, files: Mapping[str, bytes]) -> bool:
 
 def check_target(folder: Path) -> None:
     """Refuse a place that cannot hold a package, before any slow work."""
-    if folder.exists() and not folder.is_dir():
-        raise GenopError(f"{folder} is a file, not a folder")
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise GenopError(f"{folder} is a file or a broken link, not a folder")
     if Path.cwd().is_relative_to(folder.resolve()):
         raise GenopError(
             f"{folder} holds the current folder, and genop replaces its output "
             "folder as a whole: run it from outside, or name a subfolder"
         )
+    if not folder.resolve().name.isidentifier():
+        note(f"An import statement cannot name a package called {folder.name!r}.")
 
 
 def content(path: Path) -> bytes | None:
@@ -71,11 +75,14 @@ def _check_writable(folder: Path, changes: Mapping[str, str]) -> None:
 def _is_ours(path: Path, manifest: Manifest) -> bool:
     if path.is_symlink() or (data := content(path)) is None:
         return False
+    if path.name == REGISTRY_FILE:  # It has no room for a header; its neighbour has.
+        return path.name in manifest.files or _is_ours(
+            path.with_name("_package.py"), manifest
+        )
     return (
         path.name == MANIFEST_FILE  # Manifest.read has vouched for it.
         or digest(data) == manifest.files.get(path.name)
         or HEADER.strip().encode() in data[:100]
-        or (path.name == REGISTRY_FILE and path.name in manifest.files)
     )
 
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from genop_runtime.protos import Message
 
 from . import files
-from .messages import GenopError
+from .messages import GenopError, note
 from .model import Arg, Attr, Endpoint, Op
 from .parse import UnknownDTypeError, check_names, parse_default
 
@@ -31,6 +31,12 @@ class Overlays:
                 if not api_def.graph_op_name:
                     raise GenopError(f"{path}: an op has no graph_op_name")
                 self._by_op[api_def.graph_op_name].append((path, api_def))
+        self.op_names = {
+            name
+            for name, layers in self._by_op.items()
+            if layers[-1][0] is not _RAW_OPS
+        }
+        """The ops that the given overlays mention."""
 
     def apply(self, op: Op) -> Op:
         for path, api_def in self._by_op.get(op.name, ()):
@@ -49,8 +55,9 @@ def _files(paths: Iterable[Path]) -> Iterator[Path]:
             continue
         found = [
             file
-            for file in sorted(path.rglob("[!.]*"))
+            for file in sorted(path.rglob("*"))
             if file.suffix.lower() in files.TEXT_SUFFIXES
+            and not any(part.startswith(".") for part in file.relative_to(path).parts)
         ]
         if not found:
             raise GenopError(f"{path} holds no {', '.join(files.TEXT_SUFFIXES)} file")
@@ -78,6 +85,10 @@ def merge(op: Op, api_def: Message) -> Op:
         endpoints=tuple(map(_endpoint, api_def.endpoint)) or op.endpoints,
         arg_order=order or op.arg_order,
     )
+    for change in api_def.attr:
+        attr = op.attr[change.name]
+        if change.HasField("default_value") and attr not in op.explicit_attrs:
+            note(f"{op.name} infers {attr.name}, so an ApiDef's default has no effect.")
     check_names(member.api_name for member in merged.members)
     check_names(arg.api_name for arg in merged.outputs)
     return merged

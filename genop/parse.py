@@ -164,8 +164,7 @@ def _element(field: str, item: Any) -> Any:
         return float(str(np.float32(item)))  # 0.1, not 0.10000000149011612.
     if field == "tensor":
         return _tensor(item)
-    value = values.element(field, item)
-    return tuple(value) if isinstance(value, tuple) else value
+    return values.element(field, item)
 
 
 def _tensor(proto: Message) -> TensorValue:

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,6 +19,8 @@ from genop_runtime.protos import Message
 from . import files
 from .manifest import REGISTRY_FILE, Manifest
 from .messages import GenopError, note
+from .model import Op
+from .parse import parse_op
 from .textproto import MAX_OPS
 
 
@@ -30,6 +33,12 @@ class Source:
     tensorflow: str | None = None
     libraries: Mapping[str, Path] = field(default_factory=dict)
     """The op library of each custom op."""
+
+    def parse(self, op_def: Message) -> Op:
+        try:
+            return parse_op(op_def)
+        except GenopError as error:
+            raise GenopError(f"{self.label}: {error}") from None
 
 
 def choose(ops: Path | None, op_libraries: Sequence[Path]) -> Source:
@@ -122,7 +131,8 @@ def save(source: Source, path: Path) -> None:
         partial.write_bytes(data)
         partial.replace(path)
     except OSError as error:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
         raise GenopError(f"cannot write {path}: {error.strerror}") from None
 
 

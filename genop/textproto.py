@@ -7,6 +7,7 @@ refusing unknown fields and ignoring them: a near miss is an error, the rest are
 import difflib
 import json
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,11 @@ MAX_NESTING = 64
 MAX_OPS = 100_000
 
 _COMPLETE_KINDS = ("OpList", "ApiDefs")  # genop.proto has all their fields.
+_USUAL_MISTAKES = {
+    "DT_FLOAT16": "DT_HALF",
+    "DT_FLOAT32": "DT_FLOAT",
+    "DT_FLOAT64": "DT_DOUBLE",
+}
 _UNKNOWN_ENUM_NUMBER = "9999"
 _STRING = r""" "(?:[^"\\\n]|\\.)*+"? | '(?:[^'\\\n]|\\.)*+'? """
 _BLOCK_START = re.compile(
@@ -107,7 +113,7 @@ class _Survey:
         elif token.lastgroup == "word" and frame.message:
             if not is_value:
                 frame.field = frame.message.fields_by_name.get(text)
-                if not frame.field and self._strict:
+                if not frame.field:
                     self._unknown("field", token, frame.message.fields_by_name)
             elif enum := frame.field and frame.field.enum_type:
                 if text not in enum.values_by_name:
@@ -134,12 +140,24 @@ class _Survey:
             return
         self._noted.add(name)
         problem = f"{self._place(token.start())}: unknown {what} {name[:80]!r}"
-        # New dtypes differ from old ones only in their digits: DT_INT4, DT_INT2.
-        near = difflib.get_close_matches(name[:80], list(known), 1, cutoff=0.8)
-        if near and re.findall(r"\d+", name) == re.findall(r"\d+", near[0]):
-            raise GenopError(f"{problem}; did you mean {near[0]!r}?")
-        note(f"{problem}, ignored as coming from a newer TensorFlow")
+        if near := _near_miss(name[:80], known):
+            problem += f"; did you mean {near!r}?"
+            if self._strict:
+                raise GenopError(problem)
+            note(problem)
+        elif self._strict:
+            note(f"{problem}, ignored as coming from a newer TensorFlow")
 
     def _place(self, offset: int) -> str:
         line = self._text.count("\n", 0, offset) + 1
         return f"{self._source}:{line}"
+
+
+def _near_miss(name: str, known: Collection[str]) -> str | None:
+    if name in _USUAL_MISTAKES:
+        return _USUAL_MISTAKES[name]
+    near = difflib.get_close_matches(name, known, 1, cutoff=0.8)
+    near += [full for full in known if full.startswith(f"{name}_")]
+    # New dtypes differ from old ones only in their digits: DT_INT4, DT_INT2.
+    digits = re.findall(r"\d+", name)
+    return next((each for each in near if re.findall(r"\d+", each) == digits), None)

@@ -32,7 +32,7 @@ def list_ops(catalog: Catalog, glob: str) -> list[dict[str, Any]]:
 
 def format_list(rows: Sequence[dict[str, Any]]) -> str:
     if not rows:
-        raise GenopError("no op matches; a glob looks like 'Conv*' or '*_v2'")
+        return "No op matches. A glob looks like 'Conv*' or '*_v2'."
     width = min(max(len(row["name"]) for row in rows), 36)
     return "\n".join(
         f"{row['name']:{width}}  {row['function']:{width + 4}}  "
@@ -62,7 +62,8 @@ def show(catalog: Catalog, name: str) -> str:
 
 def _find(catalog: Catalog, name: str) -> Op:
     known = {n: op for op in catalog.ops for n in (op.name, function_name(op.name))}
-    if name in known:
+    aliases = {function_name(e.name): op for op in catalog.ops for e in op.endpoints}
+    if name in (known := aliases | known):
         return known[name]
     near = difflib.get_close_matches(name, known, n=5, cutoff=0.7)
     hint = f"; did you mean {', '.join(near)}?" if near else ""

@@ -2,13 +2,14 @@
 load, and mean the same, with the new one."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..messages import GenopError, count
+from genop_runtime.protos import Message
+
+from ..messages import count
 from ..model import NO_DEFAULT, Arg, Attr, Op
-from ..parse import MAX_MEMBERS, UnknownDTypeError, parse_op
+from ..parse import MAX_MEMBERS, UnknownDTypeError
 from ..sources import Source
 
 BREAKING, COMPATIBLE = True, False
@@ -38,10 +39,9 @@ def diff(old: Source, new: Source) -> list[Change]:
             changes.append(Change(name, BREAKING, "removed"))
         elif name not in before:
             changes.append(Change(name, COMPATIBLE, "added"))
-        elif (first := before[name]) and (second := after[name]):
-            changes += (Change(name, *found) for found in compare(first, second))
-        elif before[name] or after[name]:
-            changes.append(Change(name, BREAKING, "uses a dtype unknown to genop"))
+        elif before[name] != after[name]:
+            found = _compare_op_defs(old, before[name], new, after[name])
+            changes += (Change(name, *each) for each in found)
     return changes
 
 
@@ -56,17 +56,17 @@ def format_diff(changes: Sequence[Change]) -> str:
     return "\n".join([*lines, total])
 
 
-def _public_ops(source: Source) -> dict[str, Op | None]:
-    ops: dict[str, Op | None] = {}
-    for op_def in source.op_defs:
-        if not op_def.name.startswith("_"):
-            ops[op_def.name] = None
-            try:
-                with suppress(UnknownDTypeError):
-                    ops[op_def.name] = parse_op(op_def)
-            except GenopError as error:
-                raise GenopError(f"{source.label}: {error}") from None
-    return ops
+def _public_ops(source: Source) -> dict[str, Message]:
+    return {op.name: op for op in source.op_defs if not op.name.startswith("_")}
+
+
+def _compare_op_defs(
+    old: Source, before: Message, new: Source, after: Message
+) -> list[tuple[bool, str]]:
+    try:
+        return list(compare(old.parse(before), new.parse(after)))
+    except UnknownDTypeError:
+        return [(BREAKING, "changed, but has a dtype that genop cannot judge")]
 
 
 def compare(old: Op, new: Op) -> Iterator[tuple[bool, str]]:
@@ -101,8 +101,10 @@ def _compare_attrs(old: Attr, new: Attr) -> Iterator[tuple[bool, str]]:
     elif lost and not new.allowed:
         yield COMPATIBLE, "now allows any value"
     else:
-        yield from [(BREAKING, f"no longer allows {lost}")] if lost else []
-        yield from [(COMPATIBLE, f"now also allows {gained}")] if gained else []
+        if lost:
+            yield BREAKING, f"no longer allows {lost}"
+        if gained:
+            yield COMPATIBLE, f"now also allows {gained}"
     if _floor(old) != _floor(new):
         text = f"minimum changed from {old.minimum} to {new.minimum}"
         yield _floor(new) > _floor(old), text
@@ -138,7 +140,8 @@ def _compare_args(
                 what == "input"
             ), f"{what} {second.name} is {state} a ref"
         if first.name != second.name:
-            yield COMPATIBLE, f"{what} {first.name} renamed to {second.name}"
+            # Function bodies refer to outputs, though not inputs, by name.
+            yield what == "output", f"{what} {first.name} renamed to {second.name}"
 
 
 def _slots(args: Sequence[Arg], added: dict[str, Attr]) -> list[_Slot]:

@@ -27,12 +27,22 @@ def diagnose(package: Path | None) -> tuple[str, bool]:
         raise GenopError(f"{folder} is not a package that genop generated")
     origin = f"TensorFlow {manifest.tensorflow}" if manifest.tensorflow else "a file"
     lines.append(f"package:  {folder}, generated from {origin}")
-    if manifest.tensorflow in (version, None):
-        lines.append("No problems found.")
-    else:
-        lines.append(
+    problems = [
+        f"problem:  its op library {folder / library} is missing"
+        for library in manifest.libraries
+        if not (folder / library).is_file()
+    ]
+    advice = [] if problems else ["No problems found."]
+    if manifest.tensorflow not in (version, None) and manifest.libraries:
+        advice = [
+            "The versions differ. If the minor version does, rebuild the op libraries "
+            "against this one and run your `genop generate` command again."
+        ]
+    elif manifest.tensorflow not in (version, None):
+        advice = [
             "The versions differ. What both have works; an op or attr that the library "
-            f"lacks raises an error.\nList those with `genop diff {folder} installed`, "
-            f"or match the library with `genop generate --out {folder}`."
-        )
-    return "\n".join(lines), True
+            "lacks raises an error.",
+            f"List those with `genop diff {folder} installed`, or match the library by "
+            "running `genop generate` again.",
+        ]
+    return "\n".join([*lines, *problems, *advice]), not problems

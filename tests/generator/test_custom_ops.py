@@ -28,6 +28,7 @@ def test_package_and_library_move_together(zero_out, tmp_path):
     assert python(code, after).stdout == "[5 0 0]\n[5. 4. 0.]\n"
     (after / "lib" / "op.so").unlink()
     assert "ZeroOut: cannot read" in python(code, after, status=1).stderr
+    assert "op.so is missing" in genop("doctor", after / "my_ops", status=1).stdout
 
 
 def test_show_and_diff_read_libraries(zero_out):

@@ -74,6 +74,7 @@ def test_a_compatible_change_breaks_in_reverse(old, new):
         (attr("int"), attr("float")),
         (default("i: 1"), default("i: 2")),
         ("", X),
+        (Y, Y.replace('"y"', '"z"')),
         (Y, Y.replace("FLOAT", "DOUBLE")),
         (X, with_field(X, 'number_attr: "A"') + default("i: 2")),
     ],
@@ -97,3 +98,11 @@ def test_the_command(cli, tmp_path):
     assert cli("diff", "bundled", locate().path).stdout.startswith(
         "0 breaking changes, 0"
     )
+
+
+def test_a_change_beside_an_unknown_dtype_is_not_passed(cli, tmp_path):
+    for name, rest in ("a", ""), ("b", Y):
+        future = X.replace("DT_FLOAT", "77")
+        (tmp_path / f"{name}.pbtxt").write_text(f'op {{ name: "A" {future} {rest} }}')
+    cli("diff", "a.pbtxt", "a.pbtxt")
+    assert "cannot judge" in cli("diff", "a.pbtxt", "b.pbtxt", status=1).stdout

@@ -150,3 +150,9 @@ def test_runs_at_once(pkg):
     )
     assert any(check.returncode == 0 for check in checks)
     assert (pkg / "notes" / "mine.txt").read_text() == "mine"
+
+
+def test_a_lost_manifest_loses_nothing_else(generate, pkg):
+    (pkg / "_manifest.json").unlink()
+    generate()
+    assert not (pkg / "_i.py").exists() and (pkg / "_copy.py").exists()

@@ -126,3 +126,17 @@ def test_a_bad_overlay_names_its_file_and_op(generate, tmp_path, body, message):
     (tmp_path / "api.pbtxt").write_text(f'op {{ graph_op_name: "Scale" {body} }}')
     error = generate("--api-def", "api.pbtxt", status=2).stderr
     assert "api.pbtxt: op 'Scale'" in error and message in error
+
+
+def test_what_has_no_effect_is_noted(generate, tmp_path):
+    (hidden := tmp_path / "api" / ".backup").mkdir(parents=True)
+    (hidden / "old.pbtxt").write_text('op { graph_op_name: "Idle" visibility: SKIP }')
+    (hidden.parent / "a.pbtxt").write_text("""
+        op { graph_op_name: "scale" }
+        op { graph_op_name: "Scale"
+             attr { name: "T" default_value { type: DT_INT32 } } }
+    """)
+    result = generate("--api-def", "api", "--exclude", "Idel")
+    assert "2 ops" in result.stdout
+    for note in "1 op of the ApiDefs: scale", "Scale infers T", "'Idel' matches no op":
+        assert note in result.stderr

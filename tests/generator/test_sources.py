@@ -70,6 +70,8 @@ def op(body):
             "x.pbtxt:2: .*'sumary'; did you mean 'summary'",
         ),
         ("x.pbtxt", op("input_arg { type: DT_FLAOT }"), "did you mean 'DT_FLOAT'"),
+        ("x.pbtxt", op("input_arg { type: DT_FLOAT32 }"), "did you mean 'DT_FLOAT'"),
+        ("x.pbtxt", op("input { }"), "did you mean 'input_arg'"),
         ("x.pbtxt", op("summary: <<END\n"), "x.pbtxt:1: <<END is never closed"),
         ("x.pbtxt", op("") * 2, "op 'Bad' is defined 2 times"),
         ("x.pbtxt", b'op { name: "a b" }', "op 'a b': its name"),

@@ -3,7 +3,7 @@
 
 from typing import TYPE_CHECKING
 
-from genop_runtime.wrappers import export_lazily
+from genop_runtime.wrappers import export_lazily as _export_lazily
 
 from . import _package as _package  # Checks that the runtime can serve this package.
 
@@ -48,7 +48,7 @@ if TYPE_CHECKING:
         unique as unique,
     )
 
-export_lazily(
+_export_lazily(
     __name__,
     {
         "_a": ["add", "assign"],
