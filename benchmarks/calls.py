@@ -191,10 +191,10 @@ def _bulk() -> Iterator[Row]:
 
 
 def _scaling() -> Row:
-    def chain(nodes: int) -> float:
+    def tenths() -> list[float]:
         s = rt.Scope()
         x = ops.placeholder(s, rt.float32, shape=[4])
-        return per_call(lambda: ops.add_v2(s, x, x), nodes)
+        return [per_call(lambda: ops.add_v2(s, x, x), 10_000) for _ in range(10)]
 
-    large, small = medians(lambda: chain(100_000), lambda: chain(10_000), rounds=5)
-    return Row("a node among 100,000, against 10,000", large, small, 1 / 1.25)
+    first, *_, last = map(statistics.median, zip(*(tenths() for _ in range(7))))
+    return Row("the last 10,000 of 100,000 nodes, against the first", last, first, 0.8)

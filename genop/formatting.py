@@ -1,5 +1,6 @@
 """Running black on every core. It is by far the slowest step."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -28,7 +29,7 @@ def format_all(drafts: Mapping[str, str]) -> dict[str, str]:
     workers = min(len(names), os.cpu_count() or 1)
     pool = ProcessPoolExecutor(workers, initializer=_follow_parent)
     try:
-        results = progress(pool.map(_format, names, texts), len(names), "Formatting")
+        results = progress(pool.map(_work, names, texts), len(names), "Formatting")
         return dict(zip(names, results, strict=True))
     finally:
         pool.shutdown(cancel_futures=True)
@@ -38,12 +39,24 @@ def _format(name: str, draft: str) -> str:
     import black
     from black.mode import TargetVersion
 
+    # format_str goes over its own result again, in case that changes it. The tests
+    # show that it does not for our templates, and it would double the time.
+    one_pass = getattr(black, "_format_str_once", black.format_str)
     try:
-        return black.format_str(draft, mode=black.Mode({TargetVersion.PY311}))
+        return str(one_pass(draft, mode=black.Mode({TargetVersion.PY311})))
     except Exception as error:  # Black's parser raises several unrelated kinds.
         raise GenopError(
             f"the templates made invalid Python in {name}: {error}"
         ) from None
+
+
+def _work(name: str, draft: str) -> str:
+    # The collector would walk black's growing tree over and over.
+    gc.disable()
+    try:
+        return _format(name, draft)
+    finally:
+        gc.collect()
 
 
 def _follow_parent() -> None:

@@ -1,7 +1,7 @@
 """Running graphs."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from numbers import Real
@@ -77,6 +77,7 @@ class Session(Handle):
         # Each run holds a reference to this, so a session outlives its last run.
         self._c = owned(pointer, _free)
         self._steps: dict[tuple[Any, ...], Step] = {}
+        self._last: tuple[object, Any] = None, None
         self._twins: WeakSet[Session] = WeakSet()
 
     def run(
@@ -197,16 +198,25 @@ class Session(Handle):
             feeds = _NO_FEEDS
         elif type(feeds) is not dict and not isinstance(feeds, Mapping):
             raise ArgumentTypeError(f"feeds must be a dict, not {type(feeds).__name__}")
-        single = isinstance(fetches, Tensor)
+        single = type(fetches) is Tensor
         flat = (fetches,) if single else tuple(leaves(fetches))
         targets = tuple(leaves(targets)) if targets is not _NO_TARGETS else ()
         key = flat, targets, self.graph._shape_revision, *feeds
+        last_key, step = self._last
+        if key != last_key:  # Comparing the same tensors is cheaper than hashing them.
+            step = self._step(key, flat, feeds, targets)
+        results = step.run(call, session, option, feeds.values(), *rest)
+        return results[0] if single else rebuild(fetches, iter(results))
+
+    def _step(
+        self, key: tuple[Any, ...], fetches: Iterable[Any], feeds: Feeds, targets: Any
+    ) -> Step:
         if not (step := self._steps.get(key)):
             if len(self._steps) >= _MAX_STEPS:
                 self._steps.clear()
-            step = self._steps[key] = Step(self.graph, flat, feeds, targets)
-        results = step.run(call, session, option, feeds.values(), *rest)
-        return results[0] if single else rebuild(fetches, iter(results))
+            step = self._steps[key] = Step(self.graph, fetches, feeds, targets)
+        self._last = key, step
+        return step
 
 
 class PartialRun(Handle):

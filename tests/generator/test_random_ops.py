@@ -6,6 +6,7 @@ import tempfile
 import typing
 from pathlib import Path
 
+import black
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -104,6 +105,9 @@ def test_random_ops_import_with_the_expected_signature(cases):
             protos.new("OpList", op=[c[0] for c in cases]).SerializeToString()
         )
         generate(Options(ops=file, out=out, wheel_docs=False))
+        for module in out.glob("*.py"):
+            text = module.read_text("utf-8")
+            assert black.format_str(text, mode=black.Mode()) == text
         package = import_package(out)
         for export in dir(package):
             typing.get_type_hints(getattr(package, export))

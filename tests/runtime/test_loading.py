@@ -18,10 +18,11 @@ USE = (
 def test_the_graph_example_is_quiet_and_light():
     code = """
         import os, runpy, sys
-        at_start = set(sys.modules)  # A .pth file may have imported a namespace.
         runpy.run_path(sys.argv[1])
-        heavy = "tensorflow google.protobuf jinja2 click black genop pycparser"
-        assert not set(heavy.split()) & (sys.modules.keys() - at_start)
+        heavy = "tensorflow jinja2 click black genop pycparser".split()
+        if sys.modules["genop_runtime"].tensorflow_version().startswith("2.22."):
+            heavy.append("google.protobuf")  # Needed to check another version's ops.
+        assert not set(heavy) & set(sys.modules)
         assert "TF_CPP_MIN_LOG_LEVEL" not in os.environ
     """
     process = python(code, ROOT / "examples" / "top_k.py")
