@@ -3,6 +3,7 @@
 import functools
 import importlib
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -42,13 +43,22 @@ def genop(*arguments, **options):
     return process
 
 
+def noise(process):
+    """A process's stderr, less the one notice that 2.19 prints at any log level."""
+    if not rt.tensorflow_version().startswith("2.19."):
+        return process.stderr
+    return re.sub(
+        r"WARNING: All log .*\n.* MLIR V1 optimization .*\n", "", process.stderr
+    )
+
+
 def isolated(test):
     """Run a test in its own process, since failing could mean an abort or a hang."""
 
     @functools.wraps(test)
     def in_subprocess():
         call = f"import {test.__module__} as m; m.{test.__name__}.__wrapped__()"
-        assert python(call, timeout=120).stderr == ""
+        assert noise(python(call, timeout=120)) == ""
 
     return in_subprocess
 

@@ -29,7 +29,6 @@ typedef struct { TF_Operation* oper; int index; } TF_Output;
 
 // Statuses and buffers
 const char* TF_Version(void);
-void TF_Log(int, const char*, ...);  // Only in older releases.
 TF_Status* TF_NewStatus(void);
 void TF_DeleteStatus(TF_Status*);
 TF_Code TF_GetCode(const TF_Status*);

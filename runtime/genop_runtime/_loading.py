@@ -12,7 +12,9 @@ from .errors import FailedPreconditionError
 from .library import VARIABLE, locate, wheel_library
 
 _LOG_LEVEL = "TF_CPP_MIN_LOG_LEVEL"
+_SILENT = "3"
 _OLDEST = (2, 15)
+_READS_LEVEL_ON_LOAD = (2, 22)
 
 
 def load() -> Any:
@@ -21,20 +23,21 @@ def load() -> Any:
     rival = wheel is not None and os.path.realpath(path) != os.path.realpath(wheel)
     if rival and "tensorflow" in sys.modules:
         raise FailedPreconditionError(_conflict(path))
+    chose_level = _LOG_LEVEL in os.environ
     try:
-        with _quiet() as silenced:
+        with _quiet():
             # cffi closes its libraries at exit, before their exit handlers have run.
             library: Any = ffi.dlopen(path, os.RTLD_NOW | os.RTLD_NODELETE)
-            if silenced:  # Releases with TF_Log read the level at their first message.
-                with suppress(ffi.error):
-                    library.TF_Log(0, b"")
         version: Any = ffi.string(library.TF_Version())
-    except (OSError, AttributeError, ffi.error) as error:
+    except (OSError, ffi.error) as error:
         raise FailedPreconditionError(_explain(path, str(error))) from None
-    if tuple(map(int, version.split(b".")[:2])) < _OLDEST:
+    release = tuple(map(int, version.split(b".")[:2]))
+    if release < _OLDEST:
         raise FailedPreconditionError(
             f"{path} is TensorFlow {version.decode()}; genop needs 2.15 or later"
         )
+    if release >= _READS_LEVEL_ON_LOAD and not chose_level:
+        del os.environ[_LOG_LEVEL]  # It need not reach the user's subprocesses.
     if rival:
         sys.meta_path.insert(0, _RivalGuard(path))
     return library
@@ -71,21 +74,17 @@ class _RivalGuard:
 
 
 @contextmanager
-def _quiet() -> Iterator[bool]:
-    """Silence TensorFlow's logging for good, unless the user chose a level."""
-    if _LOG_LEVEL in os.environ:
-        yield False
-        return
-    # The level is read only once, and a banner is printed before it applies.
-    os.environ[_LOG_LEVEL] = "3"
+def _quiet() -> Iterator[None]:
+    """Turn TensorFlow's logging off, unless the user chose a level."""
     stderr = None
-    with suppress(OSError), open(os.devnull, "wb") as null:
-        stderr = os.dup(2)
-        os.dup2(null.fileno(), 2)
+    if os.environ.setdefault(_LOG_LEVEL, _SILENT) == _SILENT:
+        # A banner is printed before the level applies.
+        with suppress(OSError), open(os.devnull, "wb") as null:
+            stderr = os.dup(2)
+            os.dup2(null.fileno(), 2)
     try:
-        yield True
+        yield
     finally:
-        del os.environ[_LOG_LEVEL]
         if stderr is not None:
             os.dup2(stderr, 2)
             os.close(stderr)

@@ -60,7 +60,7 @@ def test_every_declared_function_is_exported_and_used():
             r"\blib(?:rary)?\.(TFE?_\w+)", "".join(p.read_text() for p in modules)
         )
     )
-    assert used == {*NAMES, "TF_Log"}  # The one that newer releases lack.
+    assert used == set(NAMES)
     assert all(getattr(lib, name) for name in NAMES)
 
 

@@ -125,6 +125,13 @@ def test_a_failed_import_changes_nothing(s, exported, damage, message):
     assert (len(s.graph), evaluate(s, one)) == (1, 1)
 
 
+def test_an_unknown_attr_spoils_no_run(s, exported):
+    graph_def = protos.parse("GraphDef", exported)
+    graph_def.node[-1].attr["novel"].i = 1
+    s.graph.import_graph_def(graph_def.SerializeToString())
+    assert evaluate(s, "y") == -3
+
+
 def test_import_refuses_other_bytes(exported):
     with pytest.raises(rt.InvalidArgumentError, match="not a binary GraphDef"):
         rt.Graph.from_bytes(exported[:-3])

@@ -17,7 +17,7 @@ import pytest
 import genop_ops as ops
 import genop_runtime as rt
 from tests.runtime import soak
-from tests.support import evaluate, isolated, python
+from tests.support import evaluate, isolated, noise, python
 
 
 @isolated
@@ -96,7 +96,7 @@ def test_exit_with_everything_alive_and_a_run_blocked():
         threading.Thread(target=session.run, args=[take], daemon=True).start()
         time.sleep(0.2)
     """
-    assert python(code, timeout=60).stderr == ""
+    assert noise(python(code, timeout=60)) == ""
 
 
 def blocked_run():

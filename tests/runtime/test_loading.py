@@ -7,7 +7,7 @@ import pytest
 
 import genop_runtime as rt
 from genop_runtime.library import VARIABLE, locate
-from tests.support import ROOT, python, run
+from tests.support import ROOT, noise, python, run
 
 USE = (
     "import genop_ops as ops, genop_runtime as rt; "
@@ -22,11 +22,11 @@ def test_the_graph_example_is_quiet_and_light():
         heavy = "tensorflow jinja2 click black genop pycparser".split()
         if sys.modules["genop_runtime"].tensorflow_version().startswith("2.22."):
             heavy.append("google.protobuf")  # Needed to check another version's ops.
+            assert "TF_CPP_MIN_LOG_LEVEL" not in os.environ
         assert not set(heavy) & set(sys.modules)
-        assert "TF_CPP_MIN_LOG_LEVEL" not in os.environ
     """
     process = python(code, ROOT / "examples" / "top_k.py")
-    assert (process.stdout, process.stderr) == (
+    assert (process.stdout, noise(process)) == (
         "values: [[10.  8.]] indices: [[1 3]]\n",
         "",
     )
