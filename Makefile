@@ -37,7 +37,8 @@ bindings: $(INSTALLED)
 	$(BIN)/python tools/bindings.py runtime/genop_runtime
 
 bench: generate
-	$(BIN)/python -m benchmarks
+	mkdir -p build
+	$(BIN)/python -m benchmarks --chart build/performance.svg
 
 soak: generate
 	$(BIN)/python -m tests.runtime.soak
