@@ -83,9 +83,10 @@ def _new_string_tensor(array: Array) -> CData:
 def take_value(tensor: CData, dtype: DType) -> Any:
     """Consume a TF_Tensor: an array, or for rank 0 a NumPy scalar or bytes."""
     try:
-        shape = []
-        for axis in range(lib.TF_NumDims(tensor)):
-            shape.append(lib.TF_Dim(tensor, axis))
+        shape: tuple[int, ...] = ()
+        rank = lib.TF_NumDims(tensor)
+        while len(shape) < rank:
+            shape += (lib.TF_Dim(tensor, len(shape)),)
         array = np.empty(shape, dtype.numpy)  # Untouched pages cost nothing.
         if not (size := array.nbytes):
             return array

@@ -44,7 +44,7 @@ class Signature(Handle):
             )
         feeds = [arrays[key] for key in self.inputs]
         session = self._session._handle()
-        results = self._step.run(lib.TF_SessionRun, session, NULL, feeds, NULL)
+        results = self._step.run(session, feeds)
         return dict(zip(self.outputs, results))
 
     @cached_property

@@ -97,7 +97,7 @@ class Session(Handle):
             timeout: Seconds until DeadlineExceededError. Ctrl-C cannot stop a run.
         """
         options = NULL if timeout is None else new_buffer(_timeout(timeout))
-        return self._run(lib.TF_SessionRun, options, fetches, feeds, targets, NULL)
+        return self._run(fetches, feeds, targets, options)
 
     def trace(
         self,
@@ -110,9 +110,7 @@ class Session(Handle):
         """Like `run`, but also return the RunMetadata: timings and executed graphs."""
         options = new_buffer(_TRACE + (b"" if timeout is None else _timeout(timeout)))
         metadata = new_buffer()
-        values = self._run(
-            lib.TF_SessionRun, options, fetches, feeds, targets, metadata
-        )
+        values = self._run(fetches, feeds, targets, options, metadata)
         return values, protos.parse("RunMetadata", buffer_bytes(metadata))
 
     def prepare(
@@ -135,7 +133,7 @@ class Session(Handle):
 
         def call(*values: Any) -> Any:
             session = self._c or self._handle()
-            results = step.run(lib.TF_SessionRun, session, options, values, NULL)
+            results = step.run(session, values, options)
             return results[0] if single else rebuild(structure, iter(results))
 
         return call
@@ -186,12 +184,12 @@ class Session(Handle):
 
     def _run(
         self,
-        call: Callable[..., None],
-        option: CData,
         fetches: Fetches,
         feeds: Feeds | None,
         targets: Sequence[Fetch],
-        *rest: CData,
+        options: CData = NULL,
+        metadata: CData = NULL,
+        partial: CData = None,
     ) -> Any:
         session = self._c or self._handle()
         if feeds is None:
@@ -199,13 +197,13 @@ class Session(Handle):
         elif type(feeds) is not dict and not isinstance(feeds, Mapping):
             raise ArgumentTypeError(f"feeds must be a dict, not {type(feeds).__name__}")
         single = type(fetches) is Tensor
-        flat = (fetches,) if single else tuple(leaves(fetches))
+        flat = fetches if single else tuple(leaves(fetches))
         targets = tuple(leaves(targets)) if targets is not _NO_TARGETS else ()
-        key = flat, targets, self.graph._shape_revision, *feeds
+        key = flat, tuple(feeds), targets, self.graph._shape_revision
         last_key, step = self._last
         if key != last_key:  # Comparing the same tensors is cheaper than hashing them.
-            step = self._step(key, flat, feeds, targets)
-        results = step.run(call, session, option, feeds.values(), *rest)
+            step = self._step(key, leaves(fetches), feeds, targets)
+        results = step.run(session, feeds.values(), options, metadata, partial)
         return results[0] if single else rebuild(fetches, iter(results))
 
     def _step(
@@ -234,7 +232,7 @@ class PartialRun(Handle):
         targets: Sequence[Fetch] = (),
     ) -> Any:
         """Supply some of the feeds, and get some of the fetches."""
-        return self._session._run(lib.TF_SessionPRun, self._c, fetches, feeds, targets)
+        return self._session._run(fetches, feeds, targets, partial=self._c)
 
 
 def session_options(config: bytes, target: str = "") -> CData:

@@ -1,13 +1,13 @@
 """One combination of feeds, fetches and targets, resolved once and run many times."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import dtypes
 from ._buffers import SMALL_BYTES, new_tensor, take_value, view_of
-from ._capi import CData, ffi, lib, new_status, owned, status_error
+from ._capi import NULL, CData, ffi, lib, new_status, owned, status_error
 from ._graph import Graph, Operation, Tensor
 from ._host import Array, to_array
 from ._shapes import Shape, admits
@@ -119,7 +119,7 @@ class Step:
         self._feeds = [_Feed(n, t.dtype, t.shape) for n, t in zip(labels, fed)]
         self._roots = [*operations, *(tensor.op for tensor in tensors)]
         self._idle: list[_Frame] = []
-        self._dtypes = [tensor.dtype for tensor in tensors]
+        self._outputs = [(index, tensor.dtype) for index, tensor in enumerate(tensors)]
         self._gaps = [
             (position, self._fed.get(item) if isinstance(item, Tensor) else None)
             for position, item in enumerate(fetched)
@@ -171,16 +171,16 @@ class Step:
 
     def run(
         self,
-        call: Callable[..., None],
         session: CData,
-        option: CData,
         values: Collection[Any],
-        *rest: CData,
+        options: CData = NULL,
+        metadata: CData = NULL,
+        partial: CData = None,
     ) -> list[Any]:
         """One value for each fetch, None for an operation.
 
-        `call` is TF_SessionRun or TF_SessionPRun. They differ only in `option`, the
-        run options or the partial run's handle, and in `rest`, the metadata.
+        Args:
+            partial: The handle of the partial run that this is a piece of.
         """
         feeds = self._feeds
         if len(values) != len(feeds):
@@ -188,7 +188,7 @@ class Step:
         try:
             frame = self._idle.pop()
         except IndexError:
-            frame = _Frame(self, len(feeds), len(self._dtypes))
+            frame = _Frame(self, len(feeds), len(self._outputs))
         loaded = False
         for index, value in enumerate(values):
             view = frame.views[index]
@@ -204,16 +204,19 @@ class Step:
             else:
                 frame.load(index, feeds[index].check(value), feeds[index].dtype)
                 loaded = True
-        if self._roots or call is lib.TF_SessionPRun:  # Only that may fetch nothing.
-            call(session, option, *frame.arguments, *rest, frame.status)
+        status = frame.status
+        if partial:
+            lib.TF_SessionPRun(session, partial, *frame.arguments, status)
+        elif self._roots:  # TensorFlow refuses a run with nothing to do.
+            lib.TF_SessionRun(session, options, *frame.arguments, metadata, status)
         if loaded:  # First, so that a result that shares a feed's buffer can move.
             frame.release_large_feeds()
-        if lib.TF_GetCode(frame.status):
-            raise status_error(frame.status)
+        if lib.TF_GetCode(status):
+            raise status_error(status)
         results = []
         try:
-            for tensor, dtype in zip(frame.fetched, self._dtypes):
-                results.append(take_value(tensor, dtype))
+            for index, dtype in self._outputs:
+                results.append(take_value(frame.fetched[index], dtype))
         except Exception:
             for tensor in list(frame.fetched)[len(results) + 1 :]:
                 lib.TF_DeleteTensor(tensor)
