@@ -14,6 +14,9 @@ from genop_runtime import protos
 from tests.generator.conftest import OPS
 from tests.support import ROOT, snapshot
 
+# protobuf warns of the invalid escapes that fuzzing makes.
+pytestmark = pytest.mark.filterwarnings("ignore:invalid escape sequence")
+
 OP_LIST = textproto.parse(OPS, "OpList", "OPS")
 REVERSED = protos.new("OpList", op=OP_LIST.op[::-1])
 WITH_NEW_FIELD = protos.parse(
