@@ -5,7 +5,7 @@ from pathlib import Path
 
 from . import catalog, formatting, output, sources
 from .catalog import Catalog
-from .manifest import MANIFEST_FILE, REGISTRY_FILE, Manifest, digest
+from .manifest import MANIFEST_FILE, REGISTRY_FILE, TYPED_MARKER, Manifest, digest
 from .messages import GenopError, count
 from .options import Options
 from .python.package import build_package
@@ -47,7 +47,7 @@ def _build_files(selection: Catalog, options: Options) -> dict[str, bytes]:
     files[REGISTRY_FILE] = sources.serialize(
         d for d in source.op_defs if d.name in generated
     )
-    files["py.typed"] = b""
+    files[TYPED_MARKER] = b""
     digests = {name: digest(data) for name, data in files.items()}
     libraries = sorted({op.library for op in selection.ops if op.library})
     manifest = Manifest(package.format, source.tensorflow, digests, keys, libraries)

@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 
 from . import files
-from .manifest import HEADER, MANIFEST_FILE, REGISTRY_FILE
+from .manifest import HEADER, MANIFEST_FILE, REGISTRY_FILE, TYPED_MARKER
 from .messages import GenopError, note
 from .python.view import Package
 
@@ -71,7 +71,7 @@ def render(
         drafts[f"{module.name}.py"] = fill("module.py.jinja", header, module=module)
     if templates:
         for path in sorted(templates.glob(f"extra/*{_SUFFIX}")):
-            if path.stem in (*drafts, MANIFEST_FILE, REGISTRY_FILE, "py.typed"):
+            if path.stem in (*drafts, MANIFEST_FILE, REGISTRY_FILE, TYPED_MARKER):
                 raise GenopError(f"{path} would replace the package's own {path.stem}")
             drafts[path.stem] = fill(f"extra/{path.name}")
         for path in sorted(set(templates.rglob(f"*{_SUFFIX}")) - loader.loaded):

@@ -136,9 +136,8 @@ def _compare_args(
         if first.is_ref != second.is_ref:
             # A ref can feed a plain input, but a plain tensor cannot feed a ref one.
             state = "now" if second.is_ref else "no longer"
-            yield second.is_ref == (
-                what == "input"
-            ), f"{what} {second.name} is {state} a ref"
+            breaking = second.is_ref == (what == "input")
+            yield breaking, f"{what} {second.name} is {state} a ref"
         if first.name != second.name:
             # Function bodies refer to outputs, though not inputs, by name.
             yield what == "output", f"{what} {first.name} renamed to {second.name}"

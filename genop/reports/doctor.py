@@ -33,12 +33,13 @@ def diagnose(package: Path | None) -> tuple[str, bool]:
         if not (folder / library).is_file()
     ]
     advice = [] if problems else ["No problems found."]
-    if manifest.tensorflow not in (version, None) and manifest.libraries:
+    differs = manifest.tensorflow not in (version, None)
+    if differs and manifest.libraries:
         advice = [
             "The versions differ. If the minor version does, rebuild the op libraries "
             "against this one and run your `genop generate` command again."
         ]
-    elif manifest.tensorflow not in (version, None):
+    elif differs:
         advice = [
             "The versions differ. What both have works; an op or attr that the library "
             "lacks raises an error.",

@@ -59,9 +59,9 @@ class Attr:
 
     def setting(self, value: Any) -> Setting | None:
         """What to send for `value`: nothing at the default, to suit older libraries."""
-        items = value if type(value) in (list, tuple) else (value,)
         if self.element not in _REMEMBERED:
             return self._setting(value)
+        items = value if type(value) in (list, tuple) else (value,)
         key = (type(value), *items, *map(type, items))  # 1, 1.0 and True are equal.
         try:
             return self._settings[key]

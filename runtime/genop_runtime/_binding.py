@@ -1,6 +1,6 @@
 """Matching a call's arguments to an op. Nothing is built until all of them fit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ._attrs import as_list
@@ -65,6 +65,11 @@ def bind(
         for group in groups
     ]
     return plan, _shaped(op, tensors)
+
+
+def flatten(operands: Iterable[Any]) -> list[Tensor]:
+    """The tensors among operands from `bind`, with each list spread out."""
+    return [t for x in operands for t in (x if type(x) is list else [x])]
 
 
 def _with_constants(

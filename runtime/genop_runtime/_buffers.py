@@ -134,7 +134,6 @@ def _gather(addresses: Array, size: int) -> Array:
     first = int(addresses.min())
     span = int(addresses.max()) - first + 1
     memory = ffi.buffer(ffi.cast("char*", first), span + size)
-    records: Array = np.ndarray(span, f"V{size}", memory, strides=(1,))[
-        addresses - first
-    ]
-    return records.astype(object)
+    records: Array = np.ndarray(span, f"V{size}", memory, strides=(1,))
+    chosen: Array = records[addresses - first]
+    return chosen.astype(object)

@@ -8,6 +8,7 @@ from typing import Any, NoReturn, Self
 import numpy as np
 
 from ._attrs import Setting, encode_string
+from ._binding import flatten
 from ._buffers import new_tensor, take_value
 from ._capi import (
     CData,
@@ -238,7 +239,7 @@ class EagerScope(Scope):
             # TFE_OpAddInputList crashes on an empty list, so inputs go in one by one,
             # and TensorFlow can no longer infer attrs from them.
             settings = (*settings, *plan.inferred)
-            operands = [t for x in operands for t in (x if type(x) is list else [x])]
+            operands = flatten(operands)
         try:
             executor = context.idle.pop()
         except IndexError:

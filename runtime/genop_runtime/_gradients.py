@@ -8,7 +8,7 @@ from . import protos
 from ._attrs import as_list
 from ._capi import checked, ffi, lib
 from ._deferred import UnbuiltTensor
-from ._graph import Operation, Tensor
+from ._graph import Graph, Operation, Tensor
 from ._scope import Scope
 from ._shapes import admits
 from ._traversal import closure
@@ -66,11 +66,13 @@ def _gradients(
         return [None] * len(xs)
     # TensorFlow follows every output of an x's op, and aborts if it meets a loop.
     path = _between([tensor for x in connected for tensor in x.op.outputs], ys)
-    for op in {tensor.op for tensor in path}:
-        if not path.isdisjoint(op.inputs) and _loops(op):
-            raise UnimplementedError(
-                f"cannot differentiate through the while loop at {op.name!r}"
-            )
+    on_path = {tensor.op for tensor in path}
+    if loop := _find_loop(
+        graph, (op for op in on_path if not path.isdisjoint(op.inputs))
+    ):
+        raise UnimplementedError(
+            f"cannot differentiate through the while loop at {loop.name!r}"
+        )
     used = [(y, weight) for y, weight in zip(ys, weights) if y in path]
     with graph._lock:
         inner = scope.sub_scope("grad_ys")
@@ -98,13 +100,20 @@ def _gradients(
     return [found.get(x) for x in xs]
 
 
-def _loops(op: Operation) -> bool:
-    """Whether `op` is part of a loop, or calls one, which would give a zero."""
-    if not op.graph._functions or not any(function_attrs(node := op.node_def)):
-        return op.type in _LOOP_OPS
-    library = protos.parse("GraphDef", op.graph.to_bytes()).library
-    call = protos.new("GraphDef", node=[node], library=library)
-    return not _LOOP_OPS.isdisjoint(op_counts(call, reachable_only=True))
+def _find_loop(graph: Graph, ops: Iterable[Operation]) -> Operation | None:
+    """One of `ops` that is part of a loop, or calls one, which would give a zero."""
+    call = None  # One node beside the graph's functions, which are exported only once.
+    for op in ops:
+        types: Iterable[str] = [op.type]
+        if graph._functions and any(function_attrs(node := op.node_def)):
+            if call is None:
+                call = protos.parse("GraphDef", graph.to_bytes())
+            del call.node[:]
+            call.node.append(node)
+            types = op_counts(call, reachable_only=True)
+        if not _LOOP_OPS.isdisjoint(types):
+            return op
+    return None
 
 
 def _seed(scope: Scope, y: Tensor, weight: Any) -> Tensor:

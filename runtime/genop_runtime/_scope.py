@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar, overload
 
 from . import _wire
 from ._attrs import Setting, encode_string, encode_type
-from ._binding import bind
+from ._binding import bind, flatten
 from ._buffers import encode_tensor
 from ._capi import CData, lib, new_status, status_error
 from ._deferred import UnbuiltTensor, unbuilt_result
@@ -227,8 +227,7 @@ class Scope:
 
     def _beside_refs(self, op: Op[Any], operands: Sequence[Any]) -> Self:
         """An op that changes a ref variable can run only where the variable is."""
-        refs = [operand for arg, operand in zip(op.inputs, operands) if arg.ref]
-        variables = [t for x in refs for t in (x if type(x) is list else [x])]
+        variables = flatten(x for arg, x in zip(op.inputs, operands) if arg.ref)
         return self.with_device("").colocated_with(*variables) if variables else self
 
     def _add_node(

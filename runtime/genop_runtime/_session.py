@@ -125,9 +125,8 @@ class Session(Handle):
         self._handle()
         flat = leaves(fetches)
         step = Step(self.graph, flat, as_list(feeds), as_list(targets))
-        structure = rebuild(
-            fetches, iter(flat)
-        )  # A copy: the caller may change theirs.
+        # A copy, since the caller may change theirs.
+        structure = rebuild(fetches, iter(flat))
         single = isinstance(fetches, Tensor)
         options = NULL if timeout is None else new_buffer(_timeout(timeout))
 
@@ -147,8 +146,9 @@ class Session(Handle):
     ) -> "PartialRun":
         """Start one run that will be fed and fetched piece by piece."""
         step = Step(self.graph, leaves(fetches), as_list(feeds), as_list(targets))
+        self._handle()  # A closed session makes no twin.
         session = self
-        if self._handle() and self._new_twin:
+        if self._new_twin:
             step.require_stateless()
             self._twins.add(session := self._new_twin())
         handle = ffi.new("char**")
@@ -197,12 +197,12 @@ class Session(Handle):
         elif type(feeds) is not dict and not isinstance(feeds, Mapping):
             raise ArgumentTypeError(f"feeds must be a dict, not {type(feeds).__name__}")
         single = type(fetches) is Tensor
-        flat = fetches if single else tuple(leaves(fetches))
+        flat: Any = fetches if single else tuple(leaves(fetches))
         targets = tuple(leaves(targets)) if targets is not _NO_TARGETS else ()
         key = flat, tuple(feeds), targets, self.graph._shape_revision
         last_key, step = self._last
         if key != last_key:  # Comparing the same tensors is cheaper than hashing them.
-            step = self._step(key, leaves(fetches), feeds, targets)
+            step = self._step(key, [flat] if single else flat, feeds, targets)
         results = step.run(session, feeds.values(), options, metadata, partial)
         return results[0] if single else rebuild(fetches, iter(results))
 
