@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
-.PHONY: all generate test lint format golden bindings bench soak compat clean
+.PHONY: all generate test sweep lint format golden bindings bench soak compat clean
 
 all: generate
 	$(BIN)/python examples/top_k.py
@@ -18,7 +19,10 @@ generate: $(INSTALLED)
 	$(BIN)/genop generate
 
 test: generate
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) --dist loadfile -m "not sweep"
+
+sweep: generate
+	$(PYTEST) -m sweep
 
 lint: generate
 	$(BIN)/ruff check .

@@ -4,7 +4,11 @@ import json
 import sys
 from collections import Counter
 
+import pytest
+
 from tests.support import run
+
+pytestmark = pytest.mark.sweep
 
 
 def sweep(program, tmp_path):
