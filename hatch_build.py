@@ -7,7 +7,11 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-TENSORFLOW = "tensorflow-cpu==2.22.*"
+TENSORFLOW = [  # Arm has no tensorflow-cpu.
+    "tensorflow-cpu==2.22.*; "
+    "platform_machine != 'arm64' and platform_machine != 'aarch64'",
+    "tensorflow==2.22.*; platform_machine == 'arm64' or platform_machine == 'aarch64'",
+]
 # Not PYTHONPATH: pip's build isolation drops paths that an editable install also has.
 GENERATE = """
 import sys
@@ -19,7 +23,7 @@ main(["generate"])
 
 class GenerateOps(BuildHookInterface):  # type: ignore[type-arg]
     def dependencies(self) -> list[str]:
-        return [] if os.environ.get("GENOP_LIBTENSORFLOW") else [TENSORFLOW]
+        return [] if os.environ.get("GENOP_LIBTENSORFLOW") else TENSORFLOW
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         subprocess.run([sys.executable, "-c", GENERATE], cwd=self.root, check=True)

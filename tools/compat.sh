@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs the runtime's tests, with wrappers generated from TensorFlow 2.22, on other
-# libraries and Pythons: `tools/compat.sh [wheel-2.15] [conda-2.19] [python-3.13]`.
+# libraries and Pythons, and on the lowest versions that pyproject.toml declares:
+# `tools/compat.sh [wheel-2.15] [conda-2.19] [python-3.13] [lowest]`.
 # micromamba supplies each Python, and the standalone library.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -20,10 +21,27 @@ prepare() {
 }
 
 check() {
-  "$python" -m pytest --quiet --numprocesses 2 --dist loadfile tests/runtime "$@"
+  "$python" -m pytest --quiet --numprocesses auto --maxprocesses 2 --dist loadfile \
+    tests/runtime "$@"
 }
 
-[ $# -gt 0 ] || set -- wheel-2.15 conda-2.19 python-3.13
+# Each dependency, and this machine's TensorFlow, pinned to its floor.
+floors() {
+  .venv/bin/python - <<'PYTHON'
+import tomllib
+from pathlib import Path
+from packaging.requirements import Requirement
+
+project = tomllib.loads(Path("pyproject.toml").read_text())["project"]
+for line in project["dependencies"] + project["optional-dependencies"]["cpu"]:
+    requirement = Requirement(line)
+    [floor] = (s.version for s in requirement.specifier if s.operator == ">=")
+    if not requirement.marker or requirement.marker.evaluate():
+        print(f"{requirement.name}=={floor}")
+PYTHON
+}
+
+[ $# -gt 0 ] || set -- wheel-2.15 conda-2.19 python-3.13 lowest
 for target; do
   echo "== $target"
   case $target in
@@ -36,6 +54,10 @@ for target; do
     python-3.13)
       prepare "$target" python=3.13 "tensorflow-cpu==2.22.*"
       check ;;
+    lowest)
+      pins=$(floors)
+      prepare "$target" python=3.11 "$pins"
+      check tests/generator ;;
     *)
       echo "unknown target $target" >&2
       exit 2 ;;

@@ -1,0 +1,64 @@
+"""What each platform installs, and whether the library is found there.
+
+Nothing here runs another platform's code. Each file of fixtures/wheels/ is named after
+a real wheel, and lists the `__init__.py` and the shared libraries of its top folder.
+"""
+
+import sys
+import tomllib
+
+import pytest
+from packaging.requirements import Requirement
+
+from genop_runtime.library import VARIABLE, locate
+from hatch_build import GenerateOps
+from tests.support import FIXTURES, ROOT
+
+PLATFORMS = {
+    "linux x86_64": {"cpu": "tensorflow-cpu", "gpu": "tensorflow[and-cuda]"},
+    "linux aarch64": {"cpu": "tensorflow", "gpu": "tensorflow[and-cuda]"},
+    "darwin arm64": {"cpu": "tensorflow", "gpu": "tensorflow"},
+}
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+WHEELS = sorted((FIXTURES / "wheels").iterdir())
+
+
+def tensorflow_for(platform, lines):
+    """The one TensorFlow that these requirements ask for: its name and its versions."""
+    environment = dict(zip(("sys_platform", "platform_machine"), platform.split()))
+    [chosen] = (
+        r
+        for r in map(Requirement, lines)
+        if r.name.startswith("tensorflow")
+        and (r.marker is None or r.marker.evaluate(environment))
+    )
+    return chosen.name + "".join(f"[{x}]" for x in chosen.extras), chosen.specifier
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_each_extra_asks_for_a_tensorflow_that_the_platform_has(platform):
+    extras = PROJECT["optional-dependencies"]
+    _, supported = tensorflow_for("linux x86_64", extras["cpu"])
+    for extra, name in PLATFORMS[platform].items():
+        assert tensorflow_for(platform, extras[extra]) == (name, supported)
+    assert tensorflow_for(platform, extras["dev"])[0] == PLATFORMS[platform]["cpu"]
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_the_build_asks_for_the_tensorflow_that_is_tested(platform, monkeypatch):
+    monkeypatch.delenv(VARIABLE, raising=False)
+    hook = GenerateOps(str(ROOT), {}, None, None, "dist", "wheel")
+    tested = tensorflow_for(platform, PROJECT["optional-dependencies"]["dev"])
+    assert tensorflow_for(platform, hook.dependencies()) == tested
+
+
+@pytest.mark.parametrize("wheel", WHEELS, ids=lambda wheel: wheel.stem)
+def test_the_library_is_found_among_a_wheels_files(wheel, tmp_path, monkeypatch):
+    (tmp_path / "tensorflow").mkdir()
+    for name in wheel.read_text().split():
+        (tmp_path / name).touch()
+    monkeypatch.delenv(VARIABLE, raising=False)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert "tensorflow" not in sys.modules
+    [library] = tmp_path.glob("tensorflow/libtensorflow_cc*")
+    assert locate().path == str(library)
