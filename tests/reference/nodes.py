@@ -1,5 +1,6 @@
 """Builds every op both ways, from arguments derived from its OpDef."""
 
+import functools
 import warnings
 
 import tensorflow as tf
@@ -9,17 +10,22 @@ import genop_ops as ops
 import genop_runtime as rt
 from tests.reference.sweep import (
     OPS,
+    Refused,
+    call_theirs,
     flatten,
     for_tensorflow,
     ours,
     parameter,
     sweep,
-    theirs,
 )
 
-FUNCTION = rt.function(ops.identity, [rt.float32])
 # An int attr's value and a list attr's length, tried in turn.
 RECIPES = (1, 1), (2, 2), (2, 4), (2, 5), (1, 3), (0, 0), (2, 1), (1, 0), (3, 3)
+
+
+@functools.cache
+def identity():
+    return rt.function(ops.identity, [rt.float32])
 
 
 def attr_value(attr, number, length):
@@ -33,7 +39,7 @@ def attr_value(attr, number, length):
         "type": rt.float32,
         "shape": [2, 2],
         "tensor": 1.0,
-        "func": FUNCTION,
+        "func": identity(),
     }[attr.element]
     if attr.allowed and item not in attr.allowed:
         item = attr.allowed[0]
@@ -68,7 +74,7 @@ def build_theirs(op, values):
         given = {k: for_tensorflow(v) for k, v in arguments(op, values, source).items()}
         if op.name in ("Const", "HostConst"):
             given["value"] = tf.make_tensor_proto(given["value"])
-        result = theirs(op)(**given, name="node")
+        result = call_theirs(op, **given, name="node")
     return result, graph.get_operation_by_name("node").node_def
 
 
@@ -112,7 +118,7 @@ def check(op):
             }
             try:
                 expected, expected_node = build_theirs(op, values)
-            except Exception as error:
+            except Refused as error:
                 refusal = str(error)
                 continue
             result, node = build_ours(op, values)
@@ -127,7 +133,7 @@ def check(op):
         return "agrees"
     if "not available in GraphDef version" in refusal:
         return "removed from TensorFlow"
-    return "the reference refuses the derived arguments"
+    return "the reference refuses"
 
 
 warnings.simplefilter("ignore")

@@ -1,4 +1,9 @@
-"""What the sweeps share. They import TensorFlow, so the tests run them as programs."""
+"""What the sweeps share. They import TensorFlow, so the tests run them as programs.
+
+The checks run in forked children, so nothing may make a graph before that, not even
+`rt.op_def`. The first graph starts the thread that folds constants; a child lacks it,
+and oneDNN's kernels wait for it for ever.
+"""
 
 import json
 import keyword
@@ -8,6 +13,7 @@ import sys
 from pathlib import Path
 
 import tensorflow as tf
+from tensorflow.python.framework import op_def_registry
 
 import genop_ops as ops
 import genop_runtime as rt
@@ -18,7 +24,7 @@ from genop.python.names import function_name
 OVERLAYS = Overlays()
 REACHED_GENOP = multiprocessing.RawValue("b")  # Whom to blame for an abort.
 OPS = {
-    name: OVERLAYS.apply(parse_op(rt.op_def(name)))
+    name: OVERLAYS.apply(parse_op(op_def_registry.get(name)))
     for name in dir(tf.raw_ops)
     if not name.startswith("_")
 }
@@ -31,6 +37,17 @@ def ours(op):
 
 def theirs(op):
     return getattr(tf.raw_ops, op.name)
+
+
+class Refused(Exception):
+    """The reference refuses the arguments. Any other exception fails the sweep."""
+
+
+def call_theirs(op, **arguments):
+    try:
+        return theirs(op)(**arguments)
+    except (tf.errors.OpError, NotImplementedError, TypeError, ValueError) as error:
+        raise Refused(str(error)) from error
 
 
 def parameter(member):
@@ -52,31 +69,43 @@ def flatten(result):
 
 
 def sweep(check, names):
-    """Write each op's verdict as JSON. A child that aborts or hangs is replaced."""
+    """Write each op's verdict as JSON.
 
-    def work(pending, pipe):
-        for name in pending:
+    Ops share a child process, and a kernel that is given bad arguments can damage it.
+    So an abort, a hang or a difference counts only for the first op of a fresh child.
+    """
+    verdicts = []
+    while pending := names[len(verdicts) :]:
+        *sound, last = in_child(check, pending)
+        suspect = sound and (last.startswith("DIFFERS") or last.endswith("aborts"))
+        verdicts += sound if suspect else [*sound, last]
+    Path(sys.argv[1]).write_text(json.dumps(dict(zip(names, verdicts, strict=True))))
+
+
+def in_child(check, names):
+    """The verdicts of one process, up to its first abort, hang or difference."""
+
+    def work():
+        for name in names:
             signal.alarm(60)
             REACHED_GENOP.value = False
             try:
-                pipe.send(check(OPS[name]))
+                sender.send(check(OPS[name]))
             except Exception as error:
-                pipe.send(f"DIFFERS: {error!r}"[:300])
+                sender.send(f"DIFFERS: {error!r}"[:300])
+                return
 
-    verdicts, context = {}, multiprocessing.get_context("fork")
-    while pending := names[len(verdicts) :]:
-        receiver, sender = context.Pipe(duplex=False)
-        child = context.Process(target=work, args=(pending, sender))
-        child.start()
-        sender.close()
-        for name in pending:
-            try:
-                verdicts[name] = receiver.recv()
-            except EOFError:
-                ours_did = REACHED_GENOP.value
-                verdicts[name] = (
-                    "DIFFERS: aborts" if ours_did else "the reference aborts"
-                )
-                break
-        child.join()
-    Path(sys.argv[1]).write_text(json.dumps(verdicts))
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    child = context.Process(target=work)
+    child.start()
+    sender.close()
+    for _ in names:
+        try:
+            yield (verdict := receiver.recv())
+        except EOFError:
+            yield "DIFFERS: aborts" if REACHED_GENOP.value else "the reference aborts"
+            break
+        if verdict.startswith("DIFFERS"):
+            break
+    child.join()

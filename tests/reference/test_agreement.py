@@ -1,34 +1,45 @@
-"""Agreement with tf.raw_ops across the registry. `pytest -s` prints the counts."""
+"""Agreement with tf.raw_ops across the registry, as docs/porting.md counts it."""
 
 import json
+import re
 import sys
 from collections import Counter
 
 import pytest
 
-from tests.support import run
+from tests.support import ROOT, run
 
 pytestmark = pytest.mark.sweep
 
 
-def sweep(program, tmp_path):
-    run(sys.executable, "-m", f"tests.reference.{program}", tmp_path / "verdicts.json")
-    verdicts = json.loads((tmp_path / "verdicts.json").read_text())
+def sweep(program, tmp_path, env=None):
+    report = tmp_path / "verdicts.json"
+    run(sys.executable, "-m", f"tests.reference.{program}", report, env=env)
+    verdicts = json.loads(report.read_text())
     assert {op: v for op, v in verdicts.items() if v.startswith("DIFFERS")} == {}
-    print(program, counts := Counter(verdicts.values()))
-    return counts
+    return Counter(verdicts.values())
+
+
+def documented(program):
+    """The numbers in a sweep's row of the table."""
+    text = (ROOT / "docs" / "porting.md").read_text().replace(",", "")
+    [row] = re.findall(rf"^\| {program} \|.*", text, re.MULTILINE)
+    return list(map(int, re.findall(r"\b\d+\b", row)))
 
 
 def test_parameters_and_defaults(tmp_path):
-    assert sweep("signatures", tmp_path) == {"agrees": 1464}
+    assert [sweep("signatures", tmp_path)["agrees"]] == documented("signatures")
 
 
 def test_nodes(tmp_path):
-    assert sweep("nodes", tmp_path)["agrees"] >= 1300
+    counts = sweep("nodes", tmp_path)
+    verdicts = "agrees", "removed from TensorFlow", "the reference refuses"
+    assert counts == dict(zip(verdicts, documented("nodes"), strict=True))
 
 
-def test_values(tmp_path):
-    counts = sweep("values", tmp_path)
-    families = "math array nn linalg image string sparse ragged parsing".split()
-    agreeing = [counts[f"agrees: {family}"] for family in families]
-    assert sum(agreeing) >= 300 and min(agreeing) >= 3
+@pytest.mark.parametrize("onednn", [0, 1])
+def test_values(onednn, tmp_path):
+    """Whether the reference refuses bad arguments or aborts depends on its kernels."""
+    counts = sweep("values", tmp_path, {"TF_ENABLE_ONEDNN_OPTS": onednn})
+    uncompared = counts["the reference refuses"] + counts["the reference aborts"]
+    assert [counts["agrees"], uncompared] == documented("values")

@@ -13,6 +13,8 @@ import tensorflow as tf
 import genop_runtime as rt
 from tests.reference.sweep import (
     OPS,
+    Refused,
+    call_theirs,
     flatten,
     for_tensorflow,
     ours,
@@ -45,6 +47,8 @@ HINTS = {
     r"^num_segments$": [2],
     r"^segment_ids$": [[0, 1]],
 }
+# The ranks that `encode` and `decode` work with.
+RAGGED_RANKS = {"RAGGED_RANK": 1, "input_ragged_rank": 0, "output_ragged_rank": 1}
 
 
 def family(op):
@@ -57,6 +61,8 @@ def pick_attr(attr, choose):
         usual = [d for d in (rt.float32, rt.int32) if d in (attr.allowed or [d])]
         item = attr.default if isinstance(attr.default, rt.DType) else None
         item = item or (usual or attr.allowed)[0]
+    elif attr.name in RAGGED_RANKS:
+        item = RAGGED_RANKS[attr.name]
     elif attr.element == "int":
         item = 1 if attr.is_list else max(choose([2, 1]), attr.minimum or 0)
     else:
@@ -69,6 +75,8 @@ def pick_attr(attr, choose):
 def pick_input(arg, dtype, choose):
     if dtype is rt.string:
         return np.array(choose(STRINGS), dtype=object)
+    if dtype is rt.variant:  # What `encode` will put inside.
+        return MATRIX.astype(np.float32)
     hinted = (pool for hint, pool in HINTS.items() if re.search(hint, arg.name))
     pool = next(hinted, FLOATS if dtype.numpy.kind in "fc" else INTEGERS)
     return np.array(choose(pool)).astype(dtype.numpy)
@@ -91,52 +99,104 @@ def pick(op, attempt):
     return inputs, attrs
 
 
-def feed(inputs, constant):
-    tensors = {
-        arg: [constant(*pair) for pair in pairs] for arg, pairs in inputs.items()
-    }
-    return {parameter(arg): t if arg.is_list else t[0] for arg, t in tensors.items()}
+class Theirs:
+    def __init__(self, subject):
+        self.subject = subject
+
+    def call(self, op, **arguments):
+        """Only the op under test may refuse, not one that encodes or decodes for it."""
+        if op is self.subject:
+            return call_theirs(op, **arguments)
+        return theirs(op)(**arguments)
+
+    def constant(self, array, dtype):
+        return tf.constant(array, for_tensorflow(dtype))
+
+    def attr(self, value):
+        return for_tensorflow(value)
+
+
+class Ours:
+    def __init__(self, scope):
+        self.scope, self.constant = scope, scope.constant
+
+    def call(self, op, **arguments):
+        return ours(op)(self.scope, **arguments)
+
+    def attr(self, value):
+        return value
+
+
+def encode(side, op, dense):
+    """A variant for `op`: a ragged tensor or a sparse matrix, by the op's name."""
+    if "Ragged" in op.name:
+        splits = side.constant(np.array([0, 1, 2]), rt.int64)
+        parts = {"rt_nested_splits": [splits], "rt_dense_values": dense}
+        return side.call(OPS["RaggedTensorToVariant"], **parts, batched_input=True)
+    indices = side.constant(np.argwhere(MATRIX), rt.int64)
+    return side.call(OPS["DenseToCSRSparseMatrix"], dense_input=dense, indices=indices)
+
+
+def decode(side, op, variant):
+    """The tensors within a variant that `op` gave, which has no host value itself."""
+    float32 = side.attr(rt.float32)
+    if "Ragged" in op.name:
+        attrs = {"input_ragged_rank": -1, "output_ragged_rank": 1, "Tvalues": float32}
+        return side.call(
+            OPS["RaggedTensorFromVariant"], encoded_ragged=variant, **attrs
+        )
+    return side.call(OPS["CSRSparseMatrixToDense"], sparse_input=variant, type=float32)
+
+
+def results(side, op, inputs, attrs):
+    def tensor(array, dtype):
+        if dtype is rt.variant:
+            return encode(side, op, side.constant(array, rt.float32))
+        return side.constant(array, dtype)
+
+    given = {name: side.attr(value) for name, value in attrs.items()}
+    for arg, pairs in inputs.items():
+        tensors = [tensor(*pair) for pair in pairs]
+        given[parameter(arg)] = tensors if arg.is_list else tensors[0]
+    outputs = flatten(side.call(op, **given))
+    return flatten(
+        [decode(side, op, t) if t.dtype.name == "variant" else t for t in outputs]
+    )
 
 
 def reference(op, inputs, attrs):
-    attrs = {name: for_tensorflow(value) for name, value in attrs.items()}
-    given = feed(inputs, lambda array, dtype: tf.constant(array, for_tensorflow(dtype)))
-    expected = [tensor.numpy() for tensor in flatten(theirs(op)(**given, **attrs))]
+    expected = [tensor.numpy() for tensor in results(Theirs(op), op, inputs, attrs)]
     with tf.Graph().as_default():  # Shape inference is stricter than some kernels.
-        given = feed(
-            inputs, lambda array, dtype: tf.constant(array, for_tensorflow(dtype))
-        )
-        theirs(op)(**given, **attrs)
+        results(Theirs(op), op, inputs, attrs)
     return expected
 
 
 def check(op):
     for attempt in range(ATTEMPTS):
+        inputs, attrs = pick(op, attempt)
         try:
-            inputs, attrs = pick(op, attempt)
             expected = reference(op, inputs, attrs)
-        except Exception:
+        except Refused:
             continue
         s, e = rt.Scope(), rt.EagerScope()
-        built, eager = (
-            flatten(ours(op)(x, **feed(inputs, x.constant), **attrs)) for x in (s, e)
-        )
-        for results in rt.Session(s.graph).run(built), [t.numpy() for t in eager]:
-            for actual, wanted in zip(results, expected, strict=True):
+        built, eager = (results(Ours(x), op, inputs, attrs) for x in (s, e))
+        for values in rt.Session(s.graph).run(built), [t.numpy() for t in eager]:
+            for actual, wanted in zip(values, expected, strict=True):
                 if np.asarray(wanted).dtype.kind in "fc":
                     np.testing.assert_allclose(actual, wanted, rtol=1e-5, strict=True)
                 else:
                     np.testing.assert_array_equal(actual, wanted, strict=True)
-        return f"agrees: {family(op)}"
-    return "the reference refuses the derived arguments"
+        return "agrees"
+    return "the reference refuses"
 
 
 def is_comparable(op):
-    """Random, quantized and opaque results have no one right value to compare."""
+    """Random, quantized and stateful results have no one right value to compare."""
     seeded = "seed" in op.attr or "reserve_space" in str(
         [arg.name for arg in op.outputs]
     )
-    return family(op) and not (op.is_stateful or seeded or "Quantize" in op.name)
+    has_state = op.is_stateful or any(arg.is_ref for arg in op.inputs)
+    return family(op) and not (has_state or seeded or "Quantize" in op.name)
 
 
 warnings.simplefilter("ignore")
