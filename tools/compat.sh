@@ -57,7 +57,11 @@ for target; do
     lowest)
       pins=$(floors)
       prepare "$target" python=3.11 "$pins"
-      check tests/generator ;;
+      # The generator's tests expect 2.22's ops and the newest black's layout.
+      rm -rf "$work/lowest_ops"
+      "$work/$target/bin/genop" generate --out "$work/lowest_ops"
+      (cd "$work" && "$python" -c "from lowest_ops import *")
+      check ;;
     *)
       echo "unknown target $target" >&2
       exit 2 ;;
