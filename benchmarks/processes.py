@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from genop import sources
+from genop.ops import sources
 from genop_runtime import protos
 from genop_runtime.library import wheel_folder
 

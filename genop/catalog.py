@@ -10,14 +10,15 @@ from pathlib import Path
 
 from genop_runtime.library import wheel_folder
 
-from . import graphs, prose, sources
 from .messages import count, note
-from .model import Op
+from .models import graphs
+from .ops import prose, sources
+from .ops.model import Op
+from .ops.overlays import Overlays
+from .ops.parse import UnknownDTypeError
+from .ops.sources import Source
+from .ops.spelling import function_name
 from .options import Options
-from .overlays import Overlays
-from .parse import UnknownDTypeError
-from .python.names import function_name
-from .sources import Source
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,12 @@ class Catalog:
     """How many ops were left out, by reason."""
     from_wheel: frozenset[str]
     """The ops whose prose came from the TensorFlow wheel."""
+
+    @property
+    def summary(self) -> str:
+        reasons = [f"{n:,} {reason}" for reason, n in sorted(self.left_out.items())]
+        kept = f"{count(len(self.ops), 'op')} from {self.source.label}"
+        return f"{kept}; left out {', '.join(reasons) or 'none'}"
 
 
 def build(options: Options) -> Catalog:

@@ -4,15 +4,18 @@ import json
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar, Unpack
 
 import click
 
 from . import __version__
 from .messages import GenopError, count
+from .options import Flags, resolve
 
 if TYPE_CHECKING:
     from .catalog import Catalog
+
+Report = TypeVar("Report")
 
 PATH = click.Path(path_type=Path, readable=False)
 
@@ -41,7 +44,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 class _Command(click.Command):
     """Reports the runtime's errors as it does the generator's."""
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> object:
         from genop_runtime import Error
 
         try:
@@ -50,13 +53,24 @@ class _Command(click.Command):
             raise GenopError(str(error)) from None
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+class _Group(click.Group):
+    """Reports text that cannot be encoded, as early as while arguments are parsed."""
+
+    command_class = _Command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except UnicodeEncodeError as error:
+            raise GenopError(
+                f"{error.object[:200]!a} cannot be written as {error.encoding}"
+            ) from None
+
+
+@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="genop")
 def main() -> None:
     """Generate typed Python functions for TensorFlow's ops."""
-
-
-main.command_class = _Command
 
 
 @main.command()
@@ -90,10 +104,9 @@ main.command_class = _Command
 @click.option(
     "--check", is_flag=True, help="Write nothing; exit 1 if the package differs."
 )
-def generate(check: bool, **flags: Any) -> None:
+def generate(check: bool, **flags: Unpack[Flags]) -> None:
     """Write a package with a typed function for each op."""
     from .generate import generate
-    from .options import resolve
 
     _finish(*generate(resolve(**flags), check=check))
 
@@ -104,7 +117,7 @@ def generate(check: bool, **flags: Any) -> None:
 @op_library_option
 @api_def_option
 @json_option
-def list_(glob: str, as_json: bool, **flags: Any) -> None:
+def list_(glob: str, as_json: bool, **flags: Unpack[Flags]) -> None:
     """List the ops that match GLOB, in either spelling."""
     from .reports.browse import format_list, list_ops
 
@@ -116,7 +129,7 @@ def list_(glob: str, as_json: bool, **flags: Any) -> None:
 @ops_option
 @op_library_option
 @api_def_option
-def show(op: str, **flags: Any) -> None:
+def show(op: str, **flags: Unpack[Flags]) -> None:
     """Show an op's signature, documentation and kernels."""
     from .reports.browse import show
 
@@ -133,8 +146,8 @@ def diff(old: str, new: str, as_json: bool) -> None:
     Each is an OpList file, an op library, a libtensorflow, a generated package,
     `installed` or `bundled`.
     """
+    from .ops.sources import named
     from .reports.diff import diff, format_diff
-    from .sources import named
 
     changes = diff(named(old), named(new))
     report = _present(changes, format_diff, as_json)
@@ -145,10 +158,9 @@ def diff(old: str, new: str, as_json: bool) -> None:
 @click.argument("file", type=PATH)
 @ops_option
 @op_library_option
-def dump(file: Path, **flags: Any) -> None:
+def dump(file: Path, **flags: Unpack[Flags]) -> None:
     """Save the registry to FILE (.pb or .pbtxt), for `diff` and `--ops`."""
-    from .options import resolve
-    from .sources import choose, save
+    from .ops.sources import choose, save
 
     options = resolve(**flags)
     save(source := choose(options.ops, options.op_library), file)
@@ -164,10 +176,10 @@ def inspect(
     model: Path, op_library: tuple[Path, ...], dot: bool, as_json: bool
 ) -> None:
     """Describe a SavedModel or GraphDef without running it."""
-    from .graphs import read_meta_graphs
+    from .models.graphs import read_meta_graphs
+    from .ops.sources import choose
     from .reports.dot import to_dot
     from .reports.inspection import format_inspection, inspect
-    from .sources import choose
 
     if dot and as_json:
         raise click.UsageError("--dot and --json cannot be combined")
@@ -187,18 +199,18 @@ def doctor(package: Path | None) -> None:
     _finish(*diagnose(package))
 
 
-def _catalog(flags: dict[str, Any]) -> "Catalog":
+def _catalog(flags: Flags) -> "Catalog":
     from .catalog import build
-    from .options import resolve
 
     return build(replace(resolve(**flags), include=(), exclude=(), for_model=()))
 
 
-def _present(report: Any, as_text: Callable[[Any], str], as_json: bool) -> str:
+def _present(report: Report, as_text: Callable[[Report], str], as_json: bool) -> str:
     return json.dumps(report, indent=2, default=asdict) if as_json else as_text(report)
 
 
 def _finish(report: str, success: bool = True) -> None:
     """Print the report and exit."""
-    click.echo(report)
+    # A file's name need not be UTF-8.
+    click.echo(report.encode(errors="backslashreplace").decode())
     raise SystemExit(0 if success else 1)

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from . import files
 from .messages import GenopError
@@ -23,9 +23,25 @@ class Options:
     wheel_docs: bool = True
 
 
-def resolve(**flags: Any) -> Options:
+class Flags(TypedDict, total=False):
+    """The options as the command line gives them: None or empty if they are absent."""
+
+    out: Path | None
+    ops: Path | None
+    op_library: Sequence[Path]
+    api_def: Sequence[Path]
+    include: Sequence[str]
+    exclude: Sequence[str]
+    for_model: Sequence[Path]
+    templates: Path | None
+    wheel_docs: bool | None
+
+
+def resolve(**flags: Unpack[Flags]) -> Options:
     """The flags that were given, with the nearest pyproject.toml for the rest."""
-    given = {name: value for name, value in flags.items() if value not in (None, ())}
+    given: dict[str, Any] = {
+        name: value for name, value in flags.items() if value not in (None, ())
+    }
     settings = _read_settings(Path.cwd())
     if given.keys() & (sources := {"ops", "op_library"}):
         settings = {name: v for name, v in settings.items() if name not in sources}
@@ -33,6 +49,7 @@ def resolve(**flags: Any) -> Options:
 
 
 def _read_settings(start: Path) -> dict[str, Any]:
+    """Any, since `_setting` checks each value against its own field."""
     candidates = (folder / "pyproject.toml" for folder in (start, *start.parents))
     if not (path := next(filter(Path.is_file, candidates), None)):
         return {}
@@ -45,7 +62,7 @@ def _read_settings(start: Path) -> dict[str, Any]:
         raise GenopError(f"{path}: [tool.genop] must be a table") from None
 
 
-def _setting(key: str, value: Any, path: Path) -> tuple[str, Any]:
+def _setting(key: str, value: Any, path: Path) -> tuple[str, object]:
     defaults = {field.name: field.default for field in fields(Options)}
     if (name := key.replace("-", "_")) not in defaults:
         known = ", ".join(name.replace("_", "-") for name in defaults)
@@ -58,5 +75,7 @@ def _setting(key: str, value: Any, path: Path) -> tuple[str, Any]:
         suffix = " or a list of them" if repeatable else ""
         raise GenopError(f"{path}: [tool.genop] {key} must be {expected}{suffix}")
     if kind is str and name not in ("include", "exclude"):
+        if "\0" in "".join(items):
+            raise GenopError(f"{path}: [tool.genop] {key} holds a NUL character")
         items = [path.parent / item for item in items]
     return name, tuple(items) if repeatable else items[0]

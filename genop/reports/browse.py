@@ -3,7 +3,7 @@
 import difflib
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import TypedDict
 
 import genop_runtime as rt
 from genop_runtime import registry
@@ -11,13 +11,20 @@ from genop_runtime.protos.values import attr_value
 
 from ..catalog import Catalog, matches
 from ..messages import GenopError
-from ..model import Op
-from ..python.functions import build_function
-from ..python.names import function_name
-from ..python.namespace import Namespace
+from ..ops.model import Op
+from ..ops.spelling import function_name
+from ..targets.genop.functions import ScopedFunction
+from ..targets.genop.namespace import RuntimeNamespace
 
 
-def list_ops(catalog: Catalog, glob: str) -> list[dict[str, Any]]:
+class Row(TypedDict):
+    name: str
+    function: str
+    summary: str
+    deprecated: bool
+
+
+def list_ops(catalog: Catalog, glob: str) -> list[Row]:
     return [
         {
             "name": op.name,
@@ -30,7 +37,7 @@ def list_ops(catalog: Catalog, glob: str) -> list[dict[str, Any]]:
     ]
 
 
-def format_list(rows: Sequence[dict[str, Any]]) -> str:
+def format_list(rows: Sequence[Row]) -> str:
     if not rows:
         return "No op matches. A glob looks like 'Conv*' or '*_v2'."
     width = min(max(len(row["name"]) for row in rows), 36)
@@ -43,13 +50,12 @@ def format_list(rows: Sequence[dict[str, Any]]) -> str:
 
 def show(catalog: Catalog, name: str) -> str:
     op = _find(catalog, name)
-    function = build_function(op, Namespace(), {})
+    function = ScopedFunction(op, RuntimeNamespace()).build({})
     signature = function.signature
-    parameters = [*signature.positional, "*", *signature.keyword_only]
     return "\n".join(
         [
             f"def {function.name}(",
-            *(f"    {parameter}," for parameter in parameters),
+            *(f"    {parameter}," for parameter in signature.parameters),
             f") -> {signature.returns}",
             "",
             function.doc,

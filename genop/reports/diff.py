@@ -5,15 +5,30 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from genop_runtime import dtypes
 from genop_runtime.protos import Message
+from genop_runtime.protos.values import attr_value
 
 from ..messages import count
-from ..model import NO_DEFAULT, Arg, Attr, Op
-from ..parse import MAX_MEMBERS, UnknownDTypeError
-from ..sources import Source
+from ..ops.model import Arg, Attr, Op
+from ..ops.parse import MAX_MEMBERS, UnknownDTypeError
+from ..ops.sources import Source
 
 BREAKING, COMPATIBLE = True, False
 _MAX_EXPANDED = MAX_MEMBERS  # No old op has more args for a default length to match.
+_FLAGS = (
+    "is_commutative",
+    "is_aggregate",
+    "allows_uninitialized_input",
+    "is_distributed_communication",
+)
+# The kinds of default that the model knows by name alone, and what else they hold.
+_BY_NAME = {
+    "func": "attrs",
+    "list(func)": "attrs",
+    "type": "ref form",
+    "list(type)": "ref form",
+}
 
 
 @dataclass(frozen=True)
@@ -64,9 +79,70 @@ def _compare_op_defs(
     old: Source, before: Message, new: Source, after: Message
 ) -> list[tuple[bool, str]]:
     try:
-        return list(compare(old.parse(before), new.parse(after)))
+        found = list(compare(old.parse(before), new.parse(after)))
     except UnknownDTypeError:
         return [(BREAKING, "changed, but has a dtype that genop cannot judge")]
+    return [*found, *_compare_unmodelled(before, after)]
+
+
+def _compare_unmodelled(old: Message, new: Message) -> Iterator[tuple[bool, str]]:
+    """What an OpDef says, and the model has no use for."""
+    versions = old.deprecation.version, new.deprecation.version
+    both = old.HasField("deprecation") and new.HasField("deprecation")
+    if both and versions[0] != versions[1]:
+        text = "removal moved from GraphDef version {} to {}".format(*versions)
+        yield versions[1] < versions[0], text
+    for before, after in _namesakes(old.attr, new.attr):
+        if before.type == after.type:
+            for breaking, text in _compare_attr_values(before, after):
+                yield breaking, f"attr {before.name} {text}"
+    if lost := [name for name in old.control_output if name not in new.control_output]:
+        yield BREAKING, f"control outputs {lost} removed"
+    elif old.control_output != new.control_output:
+        yield COMPATIBLE, "control outputs changed"
+    for flag in _FLAGS:
+        if (value := getattr(new, flag)) != getattr(old, flag):
+            breaking = flag == "allows_uninitialized_input" and not value
+            yield breaking, f"{flag} is now {value}"
+    for side in "input", "output":
+        args = (getattr(op, f"{side}_arg") for op in (old, new))
+        for before, after in _namesakes(*args):
+            if abs(before.type - after.type) == dtypes.REF_OFFSET:
+                yield BREAKING, f"{side} {before.name} changed to or from a ref dtype"
+            for hint in "handle_data", "experimental_full_type":
+                if getattr(before, hint) != getattr(after, hint):
+                    yield COMPATIBLE, f"{side} {before.name} changed its {hint}"
+
+
+def _compare_attr_values(old: Message, new: Message) -> Iterator[tuple[bool, str]]:
+    before, after = (set(attr.allowed_values.list.type) for attr in (old, new))
+    if before and after:
+        # The model reports a dtype that comes or goes in both its forms.
+        changed = {code % dtypes.REF_OFFSET for code in before} ^ {
+            code % dtypes.REF_OFFSET for code in after
+        }
+        modelled = changed & dtypes.BY_CODE.keys()
+        for breaking, verb, codes in (
+            (BREAKING, "no longer allows", before - after),
+            (COMPATIBLE, "now also allows", after - before),
+        ):
+            if rest := sorted(
+                c for c in codes if c % dtypes.REF_OFFSET not in modelled
+            ):
+                yield breaking, f"{verb} the ref or unknown dtypes numbered {rest}"
+    if old.type in _BY_NAME and all(a.HasField("default_value") for a in (old, new)):
+        defaults = old.default_value, new.default_value
+        first, second = (d.SerializeToString(deterministic=True) for d in defaults)
+        names = [attr_value(default) or [] for default in defaults]
+        if names[0] and names[0] == names[1] and first != second:
+            yield BREAKING, f"default {names[0]!r} changed its {_BY_NAME[old.type]}"
+
+
+def _namesakes(
+    old: Sequence[Message], new: Sequence[Message]
+) -> list[tuple[Message, Message]]:
+    by_name = {member.name: member for member in new}
+    return [(member, by_name[member.name]) for member in old if member.name in by_name]
 
 
 def compare(old: Op, new: Op) -> Iterator[tuple[bool, str]]:
@@ -78,7 +154,7 @@ def compare(old: Op, new: Op) -> Iterator[tuple[bool, str]]:
                 yield breaking, f"attr {attr.name} {text}"
     added = {attr.name: attr for attr in new.attrs if attr.name not in old.attr}
     for attr in added.values():
-        if attr.default is NO_DEFAULT:
+        if not attr.has_default:
             yield BREAKING, f"attr {attr.name} added without a default"
         else:
             yield COMPATIBLE, f"attr {attr.name} added with default {attr.default!r}"
@@ -86,6 +162,13 @@ def compare(old: Op, new: Op) -> Iterator[tuple[bool, str]]:
     yield from _compare_args("output", old.outputs, new.outputs, added)
     if new.deprecation and not old.deprecation:
         yield COMPATIBLE, f"deprecated: {new.deprecation}"
+    elif old.deprecation and not new.deprecation:
+        yield COMPATIBLE, "is no longer deprecated"
+    order = [
+        [a for a in op.attr if a in old.attr and a in new.attr] for op in (old, new)
+    ]
+    if order[0] != order[1]:
+        yield COMPATIBLE, f"attrs reordered to ({', '.join(order[1])})"
     if old.is_stateful != new.is_stateful:
         yield COMPATIBLE, f"is now {'stateful' if new.is_stateful else 'stateless'}"
 
@@ -110,9 +193,9 @@ def _compare_attrs(old: Attr, new: Attr) -> Iterator[tuple[bool, str]]:
         yield _floor(new) > _floor(old), text
     # Saved graphs omit attrs at their default. repr, so that NaN equals itself.
     if repr(old.default) != repr(new.default):
-        if old.default is NO_DEFAULT:
+        if not old.has_default:
             yield COMPATIBLE, f"gained the default {new.default!r}"
-        elif new.default is NO_DEFAULT:
+        elif not new.has_default:
             yield BREAKING, "lost its default"
         else:
             yield BREAKING, f"default changed from {old.default!r} to {new.default!r}"
@@ -145,17 +228,17 @@ def _compare_args(
 
 def _slots(args: Sequence[Arg], added: dict[str, Attr]) -> list[_Slot]:
     """The args, with each attr that an old node lacks at its default."""
-    defaults = {n: a.default for n, a in added.items() if a.default is not NO_DEFAULT}
+    defaults = {name: a.default for name, a in added.items() if a.has_default}
     slots = []
     for arg in args:
-        if arg.type_list_attr:
-            types = list(
-                map(str, defaults.get(arg.type_list_attr, [arg.type_list_attr]))
-            )
+        if isinstance(listed := defaults.get(arg.type_list_attr), tuple):
+            types = list(map(str, listed))
         else:
-            types = [str(arg.dtype or defaults.get(arg.type_attr, arg.type_attr))]
-        if 0 <= defaults.get(arg.number_attr, -1) <= _MAX_EXPANDED:
-            types *= defaults[arg.number_attr]
+            named = arg.type_list_attr or defaults.get(arg.type_attr, arg.type_attr)
+            types = [str(arg.dtype or named)]
+        length = defaults.get(arg.number_attr)
+        if isinstance(length, int) and 0 <= length <= _MAX_EXPANDED:
+            types *= length
         elif arg.number_attr:
             types = [f"{arg.number_attr} * {types[0]}"]
         slots += [_Slot(each, arg.name, arg.is_ref) for each in types]

@@ -1,13 +1,15 @@
 """`genop doctor`: which library is in use, and whether it suits the generated ops."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import genop_runtime as rt
 from genop_runtime.library import locate
 
-from ..manifest import Manifest
+from ..emit.manifest import Manifest, digest
+from ..files import read_bytes
 from ..messages import GenopError
-from ..sources import bundled_folder
+from ..ops.sources import bundled_folder
 
 
 def diagnose(package: Path | None) -> tuple[str, bool]:
@@ -27,11 +29,7 @@ def diagnose(package: Path | None) -> tuple[str, bool]:
         raise GenopError(f"{folder} is not a package that genop generated")
     origin = f"TensorFlow {manifest.tensorflow}" if manifest.tensorflow else "a file"
     lines.append(f"package:  {folder}, generated from {origin}")
-    problems = [
-        f"problem:  its op library {folder / library} is missing"
-        for library in manifest.libraries
-        if not (folder / library).is_file()
-    ]
+    problems = [f"problem:  {problem}" for problem in _damage(folder, manifest)]
     advice = [] if problems else ["No problems found."]
     differs = manifest.tensorflow not in (version, None)
     if differs and manifest.libraries:
@@ -47,3 +45,16 @@ def diagnose(package: Path | None) -> tuple[str, bool]:
             "running `genop generate` again.",
         ]
     return "\n".join([*lines, *problems, *advice]), not problems
+
+
+def _damage(folder: Path, manifest: Manifest) -> Iterator[str]:
+    for name, expected in manifest.files.items():
+        if not (path := folder / name).is_file():
+            yield f"{path} is missing: run `genop generate` again"
+        elif digest(read_bytes(path)) != expected:
+            yield f"{path} is not as genop wrote it: delete it and generate again"
+    for library in manifest.libraries:
+        if not (path := folder / library).is_file():
+            yield f"its op library {path} is missing"
+        elif not path.stat().st_size:
+            yield f"its op library {path} is empty"

@@ -1,16 +1,34 @@
 """`genop inspect`: a model's signatures and ops."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TypedDict
 
 from genop_runtime.protos import Message
 from genop_runtime.protos.models import signature_defs, tensor_specs
 
-from ..graphs import ops_used
 from ..messages import count
-from ..sources import Source
+from ..models.graphs import ops_used
+from ..ops.sources import Source
 
-Report = dict[str, Any]
+
+class Spec(TypedDict):
+    tensor: str
+    dtype: str | None
+    shape: list[int | None] | None
+
+
+class Graph(TypedDict):
+    tags: list[str]
+    tensorflow: str | None
+    signatures: dict[str, dict[str, dict[str, Spec]]]
+    """By key, then by "inputs" or "outputs", then by name."""
+
+
+class Report(TypedDict):
+    graphs: list[Graph]
+    ops: dict[str, int]
+    library: str
+    missing_ops: list[str]
 
 
 def inspect(meta_graphs: list[Message], sources: list[Source]) -> Report:
@@ -35,11 +53,11 @@ def inspect(meta_graphs: list[Message], sources: list[Source]) -> Report:
     }
 
 
-def _specs(infos: Mapping[str, Message]) -> Report:
+def _specs(infos: Mapping[str, Message]) -> dict[str, Spec]:
     return {
         key: {
             "tensor": spec.name,
-            "dtype": spec.dtype and spec.dtype.name,
+            "dtype": spec.dtype.name if spec.dtype else None,
             "shape": None if spec.shape is None else list(spec.shape),
         }
         for key, spec in tensor_specs(infos).items()

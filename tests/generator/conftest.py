@@ -1,6 +1,8 @@
 import pytest
 from click.testing import CliRunner
 
+import genop_ops as ops
+import genop_runtime as rt
 from genop.cli import main
 
 OPS = """
@@ -42,3 +44,13 @@ def generate(cli):
         return cli("generate", *base, *flags, status=status)
 
     return invoke
+
+
+@pytest.fixture
+def graph_def(s, tmp_path):
+    square = rt.function(ops.square, [rt.int32])
+    inner = s.sub_scope("outer").sub_scope("inner")
+    [y] = ops.partitioned_call(inner, [s.constant(1, name="x")], [rt.int32], square)
+    ops.no_op(s.with_control_dependencies(y), name="done")
+    (tmp_path / "graph.pb").write_bytes(s.graph.to_bytes())
+    return "graph.pb"

@@ -1,17 +1,16 @@
-import json
 import os
 import pty
 import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
-import genop_ops as ops
-import genop_runtime as rt
 from genop import __version__
-from genop.manifest import MANIFEST_FILE
+from genop.cli import main
 from genop_runtime import library
-from tests.support import ROOT, genop, import_package, python, run, snapshot
+from tests.generator.conftest import OPS
+from tests.support import ROOT, import_package, python, run, snapshot
 
 
 def test_version_and_a_prompt_help():
@@ -33,16 +32,6 @@ def test_include_and_exclude_take_either_spelling(cli, tmp_path):
     assert functions == ["conv2d", "conv3d", "top_k", "top_k_v2"]
     assert "2 excluded, 174 internal, 1,620 not included" in summary
     assert "nothing to generate" in cli("generate", "--include", "Z9", status=2).stderr
-
-
-@pytest.fixture
-def graph_def(s, tmp_path):
-    square = rt.function(ops.square, [rt.int32])
-    inner = s.sub_scope("outer").sub_scope("inner")
-    [y] = ops.partitioned_call(inner, [s.constant(1, name="x")], [rt.int32], square)
-    ops.no_op(s.with_control_dependencies(y), name="done")
-    (tmp_path / "graph.pb").write_bytes(s.graph.to_bytes())
-    return "graph.pb"
 
 
 def test_for_model_includes_the_function_library(cli, graph_def, models, tmp_path):
@@ -90,51 +79,38 @@ def test_a_terminal_shows_progress(tmp_path):
     assert b"Formatting" in os.read(ours, 4096)
 
 
-def test_list(cli):
-    [row] = json.loads(cli("list", "top_k", "--json").stdout)
-    assert (row["name"], row["function"], row["deprecated"]) == ("TopK", "top_k", True)
-    lines = cli("list", "--ops", "ops.pbtxt").stdout.splitlines()
-    assert lines[0].split() == ["Idle", "idle", "Waits."]
+@pytest.mark.parametrize(
+    "command",
+    [
+        "generate --ops ops.pbtxt --out ODD",
+        "generate --ops ODD.pbtxt --out pkg",
+        "generate --ops ops.pbtxt --out ODD --check",
+        "generate --ops ops.pbtxt --templates ODD",
+        "generate --ops ops.pbtxt --api-def ODD.pbtxt",
+        "generate --ops ops.pbtxt --for-model ODD.pbtxt",
+        "generate --op-library ODD.pbtxt",
+        "list ODD --ops ODD.pbtxt",
+        "show ODD --ops ODD.pbtxt",
+        "dump ODD.pb --ops ODD.pbtxt",
+        "diff ODD.pbtxt ODD",
+        "inspect ODD.pbtxt",
+        "doctor ODD",
+    ],
+)
+@pytest.mark.parametrize("odd", ["a\udcff", "a\ud800"], ids=["not-utf8", "no-bytes"])
+def test_a_lone_surrogate_in_an_argument(tmp_path, monkeypatch, command, odd):
+    monkeypatch.chdir(tmp_path)
+    for name in "ops.pbtxt", "a\udcff.pbtxt":
+        (tmp_path / name).write_text(OPS)
+    arguments = command.replace("ODD", odd).split()
+    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+    assert result.stdout or result.stderr.splitlines()[-1].startswith("Error: ")
 
 
-def test_show(cli):
-    shown = cli("show", "top_k_v2").stdout
-    assert shown == cli("show", "TopKV2").stdout
-    for part in "def top_k_v2(", "sorted: bool = True,", "Returns:", "CPU: T in":
-        assert part in shown
-    assert "did you mean MatMul" in cli("show", "MatMull", status=2).stderr
-
-
-def test_inspect(cli, models, graph_def, tmp_path):
-    report = json.loads(cli("inspect", models / "tf2", "--json").stdout)
-    x = report["graphs"][0]["signatures"]["serving_default"]["inputs"]["x"]
-    assert (x["dtype"], x["shape"], report["missing_ops"]) == ("float32", [None, 1], [])
-    assert "input  x: float32 [None, 1]" in cli("inspect", models / "tf1_text").stdout
-    assert json.loads(cli("inspect", graph_def, "--json").stdout)["ops"]["Square"] == 1
-    (tmp_path / "g.pbtxt").write_text('node { name: "a" op: "MyOp" } debug_info {}')
-    assert "lacks: MyOp" in cli("inspect", "g.pbtxt").stdout
-    assert "not a GraphDef" in cli("inspect", "ops.pbtxt", status=2).stderr
-    assert "not a SavedModel" in cli("inspect", ".", status=2).stderr
-
-
-def test_dot_groups_nodes_by_scope(cli, graph_def):
-    lines = cli("inspect", graph_def, "--dot").stdout.splitlines()
-    start = lines.index('  subgraph "cluster_outer" {')
-    assert lines[start + 2] == '    subgraph "cluster_outer/inner" {'
-    assert lines[start + 4].startswith('      "outer/inner/PartitionedCall" [')
-    assert '  "outer/inner/PartitionedCall" -> "done" [style=dashed];' in lines
-
-
-def test_doctor(cli, generate, tmp_path):
-    report = cli("doctor").stdout
-    for part in library.locate().path, rt.tensorflow_version(), "CPU:0", "No problems":
-        assert part in report
-    generate()
-    manifest = tmp_path / "pkg" / MANIFEST_FILE
-    manifest.write_text(manifest.read_text().replace("null", '"2.15.0"'))
-    assert "The versions differ" in cli("doctor", "pkg").stdout
-    broken = genop("doctor", env={library.VARIABLE: "/no/such.so"}, status=1)
-    assert "not a file" in broken.stdout
+def test_a_name_that_is_not_utf8_can_be_written_and_checked(generate, cli, tmp_path):
+    assert "Wrote a\\udcff," in generate("--out", "a\udcff").stdout
+    assert (tmp_path / "a\udcff" / "_s.py").exists()
+    assert "No problems" in cli("doctor", "a\udcff").stdout
 
 
 def test_without_a_library(cli, tmp_path):

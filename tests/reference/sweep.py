@@ -17,9 +17,9 @@ from tensorflow.python.framework import op_def_registry
 
 import genop_ops as ops
 import genop_runtime as rt
-from genop.overlays import Overlays
-from genop.parse import parse_op
-from genop.python.names import function_name
+from genop.ops.overlays import Overlays
+from genop.ops.parse import parse_op
+from genop.ops.spelling import function_name
 
 OVERLAYS = Overlays()
 REACHED_GENOP = multiprocessing.RawValue("b")  # Whom to blame for an abort.

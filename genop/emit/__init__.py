@@ -1,0 +1,1 @@
+"""From templates to a folder, in the same way whatever is being rendered."""

@@ -1,0 +1,130 @@
+"""From a view to unformatted text, through Jinja."""
+
+import traceback
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import jinja2
+from jinja2.meta import find_undeclared_variables
+
+from .. import files
+from ..messages import GenopError, note
+
+SUFFIX = ".jinja"
+_BUILT_IN = Path(__file__).parent.with_name("templates")
+
+
+class _Loader(jinja2.BaseLoader):
+    """The user's templates, then the built-in ones, which are also under `genop/`."""
+
+    def __init__(self, own: Path | None, built_in: Sequence[str]) -> None:
+        self._own = [own] if own else []
+        self._built_in = [_BUILT_IN / name for name in built_in]
+        self.loaded: set[Path] = set()
+
+    def get_source(self, environment: object, template: str) -> tuple[str, str, None]:
+        paths = [folder / template for folder in self._own]
+        paths += (each / template.removeprefix("genop/") for each in self._built_in)
+        if not (path := next(filter(Path.is_file, paths), None)):
+            raise jinja2.TemplateNotFound(
+                template, f"there is no template {template!r}"
+            )
+        self.loaded.add(path)
+        return files.read_text(path), str(path), None
+
+
+class Renderer:
+    """Fills templates, and reports their faults by file and line.
+
+    Args:
+        built_in: The folders of genop/templates to look in.
+        own: The user's folder, which comes before them.
+        filters: Further filters, by name.
+        shared: What every template sees.
+    """
+
+    def __init__(
+        self,
+        built_in: Sequence[str],
+        own: Path | None,
+        filters: Mapping[str, Callable[..., object]],
+        shared: Mapping[str, object],
+    ) -> None:
+        if own and not own.is_dir():
+            raise GenopError(f"the templates folder {own} does not exist")
+        self._own = own
+        self._loader = _Loader(own, built_in)
+        self._jinja = jinja2.Environment(
+            loader=self._loader,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+        )
+        self._jinja.filters.update(filters)
+        self._jinja.globals.update(shared)
+
+    def fill(self, template: str, **context: object) -> str:
+        with self._blaming(template):
+            return _encodable(self._jinja.get_template(template).render(context))
+
+    def extras(self, each: str, items: Sequence[object]) -> Iterator[tuple[str, str]]:
+        """The path and text of each file that the user's `extra/` folder asks for.
+
+        A path is a template too. One that mentions the variable named by `each` gives
+        a file for each of `items`.
+        """
+        for template in self._own_templates("extra"):
+            pattern = template.removeprefix("extra/").removesuffix(SUFFIX)
+            with self._blaming(template):
+                tree = self._jinja.parse(pattern)
+                repeats = each in find_undeclared_variables(tree)
+                contexts = [{each: item} for item in items] if repeats else [{}]
+                paths = list(map(self._jinja.from_string(tree).render, contexts))
+            for path, context in zip(paths, contexts, strict=True):
+                yield path, self.fill(template, **context)
+
+    def note_unused(self) -> None:
+        """A template that nothing used is likely to be misnamed."""
+        for template in self._own_templates():
+            if self._own and (path := self._own / template) not in self._loader.loaded:
+                note(
+                    f"{path} was not used: it overrides no template "
+                    "and none includes it."
+                )
+
+    def _own_templates(self, below: str = "") -> list[str]:
+        if not self._own:
+            return []
+        paths = filter(Path.is_file, (self._own / below).rglob(f"*{SUFFIX}"))
+        return sorted(path.relative_to(self._own).as_posix() for path in paths)
+
+    @contextmanager
+    def _blaming(self, template: str) -> Iterator[None]:
+        try:
+            yield
+        except GenopError:
+            raise
+        except jinja2.TemplateSyntaxError as error:
+            place = f"{error.filename}:{error.lineno}" if error.filename else template
+            raise GenopError(f"{place}: {error.message}") from None
+        except Exception as error:  # A template is the user's code.
+            # Jinja rewrites tracebacks so that frames point into the templates.
+            places = [
+                f"{frame.filename}:{frame.lineno}"
+                for frame in traceback.extract_tb(error.__traceback__)
+                if Path(frame.filename) in self._loader.loaded
+            ]
+            raise GenopError(f"{[template, *places][-1]}: {error}") from None
+
+
+def _encodable(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise ValueError(
+            f"the text rendered holds {text[error.start]!a}, a lone surrogate, "
+            "which UTF-8 cannot store"
+        ) from None
+    return text

@@ -1,0 +1,1 @@
+"""SavedModels and graphs in, read without running them."""

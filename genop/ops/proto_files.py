@@ -1,0 +1,35 @@
+"""Reading a protobuf message from a file, binary or text."""
+
+import os
+from pathlib import Path
+
+import genop_runtime as rt
+from genop_runtime import protos
+
+from ..files import MAX_BYTES, read_bytes, read_text
+from ..messages import GenopError
+from . import textproto
+
+BINARY_SUFFIXES = (".pb", ".binpb")
+TEXT_SUFFIXES = (".pbtxt", ".textproto", ".txtpb")
+
+
+def is_text(path: Path) -> bool:
+    """Whether a protobuf file is in text format, going by its suffix."""
+    if path.suffix.lower() not in (*BINARY_SUFFIXES, *TEXT_SUFFIXES):
+        raise GenopError(
+            f"{path}: expected a name ending in {', '.join(BINARY_SUFFIXES)} (binary) "
+            f"or {', '.join(TEXT_SUFFIXES)} (text)"
+        )
+    return path.suffix.lower() in TEXT_SUFFIXES
+
+
+def read_message(path: Path, kind: str, limit: int = MAX_BYTES) -> protos.Message:
+    if not os.path.exists(path):
+        raise GenopError(f"cannot read {path}: it does not exist")
+    if is_text(path):
+        return textproto.parse(read_text(path, limit), kind, path)
+    try:
+        return protos.parse(kind, read_bytes(path, limit))
+    except rt.Error as error:
+        raise GenopError(f"{path}: {error}") from None

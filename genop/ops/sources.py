@@ -1,0 +1,166 @@
+"""Where OpDefs come from: libtensorflow, op libraries, files and generated packages."""
+
+import importlib.util
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import genop_runtime as rt
+from genop_runtime import library, protos, registry
+from genop_runtime.protos import Message
+
+from ..emit.manifest import REGISTRY_FILE, Manifest
+from ..emit.swap import replace_file
+from ..messages import GenopError, note
+from . import proto_files
+from .model import Op
+from .parse import parse_op
+from .textproto import MAX_OPS
+
+
+@dataclass(frozen=True)
+class Source:
+    label: str
+    """What messages call it."""
+    op_defs: Sequence[Message]
+    """Sorted by name."""
+    tensorflow: str | None = None
+    libraries: Mapping[str, Path] = field(default_factory=dict)
+    """The op library of each custom op."""
+
+    def parse(self, op_def: Message) -> Op:
+        try:
+            return parse_op(op_def)
+        except GenopError as error:
+            raise GenopError(f"{self.label}: {error}") from None
+
+
+def choose(ops: Path | None, op_libraries: Sequence[Path]) -> Source:
+    if ops and op_libraries:
+        raise GenopError("--ops and --op-library cannot be combined")
+    if ops:
+        return from_file(ops)
+    if op_libraries:
+        return from_op_libraries(op_libraries)
+    try:
+        return installed()
+    except rt.LibraryNotFoundError:
+        source = bundled()
+        note(f"No libtensorflow is installed; using {source.label}.")
+        return source
+
+
+def named(name: str) -> Source:
+    """A source from one word, as `genop diff` takes them."""
+    if name in ("installed", "bundled"):
+        return installed() if name == "installed" else bundled()
+    path = Path(name)
+    if path.is_dir():
+        return from_package(path, name)
+    if not {".so", ".dylib"} & set(path.suffixes):
+        return from_file(path)
+    if not path.name.startswith("libtensorflow"):
+        return from_op_libraries([path])
+    version, [op_defs] = _probe([], {library.VARIABLE: name})
+    return _source(name, op_defs, version)
+
+
+def installed() -> Source:
+    version = rt.tensorflow_version()
+    op_list = protos.parse("OpList", registry.op_list())
+    return _source(f"TensorFlow {version}", op_list.op, version)
+
+
+def bundled_folder() -> Path | None:
+    """The installed `genop_ops` package, found without importing it."""
+    spec = importlib.util.find_spec("genop_ops")
+    folders = (spec and spec.submodule_search_locations) or ()
+    return next(map(Path, folders), None)
+
+
+def bundled() -> Source:
+    if not (folder := bundled_folder()):
+        raise GenopError(
+            "there is no bundled registry, since genop_ops is not installed: install "
+            "genop with its [cpu] extra, or pass --ops FILE"
+        )
+    version = Manifest.read(folder).tensorflow
+    return from_package(folder, f"the bundled registry of TensorFlow {version}")
+
+
+def from_package(folder: Path, label: str) -> Source:
+    op_list = proto_files.read_message(folder / REGISTRY_FILE, "OpList")
+    return _source(label, op_list.op, Manifest.read(folder).tensorflow)
+
+
+def from_file(path: Path) -> Source:
+    return _source(str(path), proto_files.read_message(path, "OpList").op)
+
+
+def from_op_libraries(paths: Sequence[Path]) -> Source:
+    version, op_lists = _probe(paths, {})
+    op_defs, libraries = {}, {}
+    for path, ops in zip(paths, op_lists, strict=True):
+        if not ops:
+            raise GenopError(
+                f"{path} adds no ops: it has no REGISTER_OP, or it names ops that "
+                "TensorFlow or an earlier --op-library already has"
+            )
+        for op in ops:  # The same library may be given twice.
+            op_defs[op.name], libraries[op.name] = op, path
+    return _source(", ".join(map(str, paths)), op_defs.values(), version, libraries)
+
+
+def serialize(op_defs: Iterable[Message]) -> bytes:
+    op_list = protos.new("OpList", op=op_defs)
+    op_list.DiscardUnknownFields()
+    return bytes(op_list.SerializeToString(deterministic=True))
+
+
+def save(source: Source, path: Path) -> None:
+    data = serialize(source.op_defs)
+    if proto_files.is_text(path):
+        data = str(protos.parse("OpList", data)).encode()
+    replace_file(path, data)
+
+
+def _source(
+    label: str,
+    op_defs: Iterable[Message],
+    tensorflow: str | None = None,
+    libraries: Mapping[str, Path] | None = None,
+) -> Source:
+    ordered = sorted(op_defs, key=lambda op: op.name)
+    if not ordered:
+        raise GenopError(f"{label} holds no ops")
+    if len(ordered) > MAX_OPS:
+        raise GenopError(f"{label} has more than {MAX_OPS:,} ops")
+    [(name, uses)] = Counter(op.name for op in ordered).most_common(1)
+    if uses > 1:
+        raise GenopError(f"{label}: op {name!r} is defined {uses} times")
+    return Source(label, ordered, tensorflow, libraries or {})
+
+
+def _probe(paths: Sequence[Path], env: dict[str, str]) -> tuple[str, list[Message]]:
+    with tempfile.NamedTemporaryFile() as report:
+        process = subprocess.run(
+            [sys.executable, "-P", "-m", "genop.ops.probe", report.name, *paths],
+            env=os.environ | env,
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        answer = json.loads(report.read() or b"{}")
+    if "error" in answer:
+        raise GenopError(answer["error"])
+    if not answer:
+        what = ", ".join(map(str, paths or env.values()))
+        raise GenopError(f"{what} crashed while loading:\n{process.stderr[-1000:]}")
+    op_lists = map(bytes.fromhex, answer["op_lists"])
+    return answer["version"], [protos.parse("OpList", data).op for data in op_lists]

@@ -1,1 +1,0 @@
-"""Every decision about how the model looks in Python, as pure functions."""

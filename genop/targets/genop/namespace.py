@@ -1,0 +1,42 @@
+"""Where the names of a package on genop_runtime come from."""
+
+from collections.abc import Collection
+
+from genop_runtime import DType
+
+from ..python.namespace import STANDARD_HOMES, Namespace
+from .dtype_sets import DTypeSet, TypeVariable
+
+
+class RuntimeNamespace(Namespace):
+    """Also collects the dtype sets and type variables that `_types.py` must define."""
+
+    RUNTIME = "genop_runtime"
+    HOMES = STANDARD_HOMES | {
+        RUNTIME: "",
+        "genop_runtime.wrappers": (
+            "AnyHost AnyIn Arg Attr In Op ShapeLike StringIn deprecated_alias "
+            "frozen_array"
+        ),
+        "._package": "PACKAGE",
+        "._types": "",
+    }
+
+    def __init__(self, taken: Collection[str] = ()) -> None:
+        super().__init__(taken)
+        self.sets: set[DTypeSet] = set()
+        self.variables: set[TypeVariable] = set()
+
+    def dtype(self, dtype: DType) -> str:
+        return f"{self._spell('', 'rt')}.{dtype.name}"
+
+    def union(self, dtypes: DTypeSet) -> str:
+        if not dtypes.members:
+            return self[dtypes.alias]
+        self.sets.add(dtypes)
+        return self._spell("._types", dtypes.alias)
+
+    def variable(self, dtypes: DTypeSet, number: int) -> str:
+        self.sets.update([dtypes] if dtypes.members else [])
+        self.variables.add(variable := dtypes.variable(number))
+        return self._spell("._types", variable.name)

@@ -1,0 +1,1 @@
+"""How the model looks in Python: what every target that writes Python shares."""

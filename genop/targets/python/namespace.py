@@ -1,0 +1,68 @@
+"""The global names that a generated module uses, and the imports that they need."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from typing import ClassVar, Self
+
+from genop_runtime import DType
+
+from .view import Import
+
+STANDARD_HOMES = {
+    "builtins": "bool bytes complex float int list map str",
+    "collections.abc": "Callable Sequence",
+    "typing": "Any Generic Literal NamedTuple TypedDict overload",
+    "typing_extensions": "deprecated",
+}
+
+
+class Namespace(ABC):
+    """Spells global names, around those that ops have taken.
+
+    In a module with an op called `List`, `list` means that op's function, so the
+    builtin goes by an alias. No op's name starts with an underscore.
+    """
+
+    HOMES: ClassVar[Mapping[str, str]]
+    """The names in each module, in the order of the import statements."""
+    RUNTIME: ClassVar[str]
+    """The home of all other names."""
+
+    def __init__(self, taken: Collection[str] = ()) -> None:
+        self._taken = frozenset(taken)
+        self._used: set[tuple[str, str, str]] = set()
+        self._home_of = {
+            name: home for home, names in self.HOMES.items() for name in names.split()
+        }
+
+    def within(self, fields: Collection[str]) -> Self:
+        """The view from a class or function, where local names hide globals too."""
+        inner = copy.copy(self)
+        inner._taken = self._taken.union(fields)
+        return inner
+
+    def __getitem__(self, name: str) -> str:
+        return self._spell(self._home_of.get(name, self.RUNTIME), name)
+
+    @abstractmethod
+    def dtype(self, dtype: DType) -> str:
+        """An expression for a dtype."""
+
+    @property
+    def runtime_alias(self) -> str | None:
+        """What the runtime itself is imported as, if it is needed."""
+        return next((spelled for home, _, spelled in self._used if not home), None)
+
+    def imports(self) -> tuple[Import, ...]:
+        names: dict[str, list[str]] = {home: [] for home in self.HOMES}
+        for home, name, spelled in sorted(self._used):
+            if home and (home != "builtins" or spelled != name):
+                names[home].append(name if spelled == name else f"{name} as {spelled}")
+        return tuple(Import(home, tuple(used)) for home, used in names.items() if used)
+
+    def _spell(self, home: str, name: str) -> str:
+        """An empty `home` stands for the runtime's module itself."""
+        spelled = f"_{name}_alias" if name in self._taken else name
+        self._used.add((home, name, spelled))
+        return spelled

@@ -1,0 +1,219 @@
+"""Reading OpLists: every sound spelling gives one package, and the rest one message."""
+
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from genop import files
+from genop.messages import GenopError
+from genop.ops import overlays, prose, textproto
+from genop.ops.parse import UnknownDTypeError, parse_op
+from genop.targets.genop import RuntimeNamespace, ScopedFunction
+from genop.targets.python.package import build_modules
+from genop_runtime import protos
+from tests.generator.conftest import OPS
+from tests.support import ROOT, snapshot
+
+# protobuf warns of the invalid escapes that fuzzing makes.
+pytestmark = pytest.mark.filterwarnings("ignore:invalid escape sequence")
+
+OP_LIST = textproto.parse(OPS, "OpList", "OPS")
+REVERSED = protos.new("OpList", op=OP_LIST.op[::-1])
+WITH_NEW_FIELD = protos.parse(
+    "OpDef", OP_LIST.op[0].SerializeToString() + b"\xf8\x07\x01"
+)
+
+
+@pytest.mark.parametrize(
+    "name, data",
+    [
+        ("crlf.pbtxt", OPS.replace("\n", "\r\n").encode()),
+        ("bom.textproto", OPS.encode("utf-8-sig")),
+        ("comments.txtpb", OPS.replace("\n", " # it's { not: <<END\n").encode()),
+        ("angles.pbtxt", OPS.replace("{", "<").replace("}", ">").encode()),
+        ("newer.pbtxt", OPS.replace("summary", "cost { flops: [1] } summary").encode()),
+        ("reversed.pb", REVERSED.SerializeToString()),
+        (
+            "newer.pb",
+            protos.new(
+                "OpList", op=[WITH_NEW_FIELD, *OP_LIST.op[1:]]
+            ).SerializeToString(),
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_same_ops_give_the_same_package(generate, tmp_path, name, data):
+    generate()
+    (tmp_path / name).write_bytes(data)
+    result = generate("--ops", name, "--out", "other")
+    assert snapshot(tmp_path / "other") == snapshot(tmp_path / "pkg")
+    assert ("newer.pbtxt:4: unknown field 'cost'" in result.stderr) == (
+        "newer.pbtxt" in name
+    )
+
+
+def op(body):
+    return f'op {{ name: "Bad" {body} }}'.encode()
+
+
+@pytest.mark.parametrize(
+    "name, data, message",
+    [
+        ("absent.pb", None, "cannot read absent.pb"),
+        ("ops.json", b"{}", "ops.json: expected a name ending in"),
+        ("empty.pb", b"", "empty.pb holds no ops"),
+        ("empty.pbtxt", b"# Nothing.", "empty.pbtxt holds no ops"),
+        ("cut.pb", REVERSED.SerializeToString()[:-3], "cut.pb: not a binary OpList"),
+        ("cut.pbtxt", OPS[:90].encode(), "cut.pbtxt:5: .*truncated"),
+        ("utf16.pbtxt", OPS.encode("utf-16"), "utf16.pbtxt:1: .*not UTF-8"),
+        ("x.pbtxt", b"\nop { name: 3 }", "x.pbtxt:2: Expected string"),
+        (
+            "x.pbtxt",
+            op('\nsumary: "a"'),
+            "x.pbtxt:2: .*'sumary'; did you mean 'summary'",
+        ),
+        ("x.pbtxt", op("input_arg { type: DT_FLAOT }"), "did you mean 'DT_FLOAT'"),
+        ("x.pbtxt", op("input_arg { type: DT_FLOAT32 }"), "did you mean 'DT_FLOAT'"),
+        ("x.pbtxt", op("input { }"), "did you mean 'input_arg'"),
+        ("x.pbtxt", op("summary: <<END\n"), "x.pbtxt:1: <<END is never closed"),
+        ("x.pbtxt", op("") * 2, "op 'Bad' is defined 2 times"),
+        ("x.pbtxt", b'op { name: "a b" }', "op 'a b': its name"),
+        (
+            "x.pbtxt",
+            b'op { name: "AbC" } op { name: "Ab>C" }',
+            "'Ab>C' and 'AbC' would",
+        ),
+        (
+            "x.pbtxt",
+            op('input_arg { name: "x" }'),
+            "op 'Bad': arg 'x' needs exactly one",
+        ),
+        ("x.pbtxt", op('output_arg { name: "x" type_attr: "T" }'), "needs an attr 'T'"),
+        ("x.pbtxt", op('attr { name: "a" type: "long" }'), "'long' is not a kind"),
+        ("x.pbtxt", op('attr { name: "a=1" type: "int" }'), "not a valid name"),
+        ("x.pbtxt", op('attr { name: "a" type: "int" }' * 2), "'a' is used twice"),
+        (
+            "x.pbtxt",
+            op('attr { name: "a" type: "int" default_value { s: "" } }'),
+            "default",
+        ),
+        (
+            "x.pbtxt",
+            op('attr { name: "a" type: "int" }' * 1001),
+            "more than 1,000 args",
+        ),
+        ("x.pbtxt", b"op {" + b"deep {" * 10**5, "nested more than 64"),
+        ("x.pbtxt", b"op {}" * 100_001, "more than 100,000 ops"),
+        ("x.pb", b"\n\0" * 100_001, "more than 100,000 ops"),
+        ("x.pbtxt", b" " * (files.MAX_BYTES + 1), "limit of 32 MiB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_input_gets_one_short_message(generate, tmp_path, name, data, message):
+    if data is not None:
+        (tmp_path / name).write_bytes(data)
+    error = generate("--ops", name, status=2).stderr.splitlines()[-1]
+    assert re.search(message, error) and len(error) < 200
+    assert not (tmp_path / "pkg").exists()
+
+
+def test_a_newer_dtype_costs_only_the_ops_that_need_it(generate, tmp_path):
+    text = OPS.replace("DT_INT32", "DT_INT32, DT_INT1").encode()
+    (tmp_path / "ops.pbtxt").write_bytes(
+        text + op('input_arg { name: "x" type: DT_INT1 }')
+    )
+    summary = generate().stdout
+    assert (
+        "2 ops from ops.pbtxt; left out 1 internal, 1 with an unknown dtype" in summary
+    )
+
+
+@pytest.mark.parametrize("file", ["all.pb", "all.pbtxt"])
+def test_dump_saves_what_ops_reads(cli, generate, tmp_path, file):
+    generate()
+    cli("dump", file, "--ops", "ops.pbtxt")
+    generate("--ops", file, "--check")
+
+
+SAMPLES = [
+    path.read_text("utf-8") for path in sorted(ROOT.glob("tests/golden/*.pbtxt"))
+]
+PIECES = [
+    *"{}<>[]:\"'#\\\n-",
+    "<<END\n",
+    "\nEND",
+    "DT_X",
+    "9" * 30,
+    "attr",
+    "list",
+    " ",
+]
+
+
+@st.composite
+def damaged(draw, samples):
+    text = draw(st.sampled_from(samples))
+    for _ in range(draw(st.integers(1, 3))):
+        start = draw(st.integers(0, len(text)))
+        piece = draw(st.sampled_from(["", *PIECES]))
+        text = text[:start] + piece + text[start + draw(st.integers(0, 30)) :]
+    return text
+
+
+@settings(max_examples=1000)
+@given(damaged(SAMPLES))
+def test_fuzzed_op_lists_generate_or_are_refused(text):
+    try:
+        ops = [parse_op(op_def) for op_def in textproto.parse(text, "OpList", "f").op]
+        modules, _ = build_modules(ops, RuntimeNamespace, ScopedFunction)
+        assert sum(len(module.functions) for module in modules) == len(ops)
+    except (GenopError, UnknownDTypeError):
+        pass
+
+
+API_DEF = """op { graph_op_name: "Scale" arg_order: "x" endpoint { name: "a.B" }
+  in_arg { name: "x" rename_to: "values" }
+  attr { name: "factor" default_value { f: 3 } }
+  description: <<END
+Text "in" a block.
+END
+}"""
+
+
+@settings(max_examples=500)
+@given(damaged([API_DEF]))
+def test_fuzzed_overlays_merge_or_are_refused(text):
+    try:
+        for api_def in textproto.parse(text, "ApiDefs", "f").op:
+            assert overlays.merge(parse_op(OP_LIST.op[0]), api_def).name == "Scale"
+    except GenopError:
+        pass
+
+
+DOCSTRING = """Scales.
+
+  In detail.
+
+  Args:
+    x: A `Tensor`. Must be one of the following types: `float32`. What to scale,
+      at length.
+    factor: An optional `float`. Defaults to `2.5`.
+      A `float` to scale by.
+
+  Returns:
+    A `Tensor`."""
+
+
+def test_prose_leaves_out_the_wheels_sentences_on_types():
+    arguments = {"x": "What to scale,\nat length.", "factor": "A `float` to scale by."}
+    assert prose.parse_docstring(DOCSTRING) == prose.Prose(
+        "Scales.", "In detail.", arguments
+    )
+
+
+@given(damaged([DOCSTRING]))
+def test_fuzzed_docstrings_yield_only_their_own_text(text):
+    if parsed := prose.parse_docstring(text):
+        assert all(word in text for word in " ".join(parsed.arguments.values()).split())

@@ -1,0 +1,16 @@
+import json
+
+
+def test_list(cli):
+    [row] = json.loads(cli("list", "top_k", "--json").stdout)
+    assert (row["name"], row["function"], row["deprecated"]) == ("TopK", "top_k", True)
+    lines = cli("list", "--ops", "ops.pbtxt").stdout.splitlines()
+    assert lines[0].split() == ["Idle", "idle", "Waits."]
+
+
+def test_show(cli):
+    shown = cli("show", "top_k_v2").stdout
+    assert shown == cli("show", "TopKV2").stdout
+    for part in "def top_k_v2(", "sorted: bool = True,", "Returns:", "CPU: T in":
+        assert part in shown
+    assert "did you mean MatMul" in cli("show", "MatMull", status=2).stderr

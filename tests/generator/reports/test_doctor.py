@@ -1,0 +1,32 @@
+import pytest
+
+import genop_runtime as rt
+from genop.emit.manifest import MANIFEST_FILE
+from genop_runtime import library
+from tests.support import genop
+
+
+def test_doctor(cli, generate, tmp_path):
+    report = cli("doctor").stdout
+    for part in library.locate().path, rt.tensorflow_version(), "CPU:0", "No problems":
+        assert part in report
+    generate()
+    manifest = tmp_path / "pkg" / MANIFEST_FILE
+    manifest.write_text(manifest.read_text().replace("null", '"2.15.0"'))
+    assert "The versions differ" in cli("doctor", "pkg").stdout
+    broken = genop("doctor", env={library.VARIABLE: "/no/such.so"}, status=1)
+    assert "not a file" in broken.stdout
+
+
+@pytest.mark.parametrize(
+    "name", ["_s.py", "__init__.py", "_types.py", "_registry.binpb"]
+)
+@pytest.mark.parametrize("kept", [None, 0, 0.5])
+def test_a_damaged_package(cli, generate, tmp_path, name, kept):
+    generate()
+    data = (path := tmp_path / "pkg" / name).read_bytes()
+    path.unlink()
+    if kept is not None:
+        path.write_bytes(data[: int(len(data) * kept)])
+    report = cli("doctor", "pkg", status=1).stdout
+    assert f"problem:  pkg/{name} is" in report and "No problems" not in report

@@ -1,0 +1,36 @@
+"""The package that the build generates from the whole registry."""
+
+import inspect
+import typing
+
+import genop_ops as ops
+from genop.ops import sources
+from genop.ops.spelling import function_name
+
+PUBLIC = [op for op in sources.installed().op_defs if not op.name.startswith("_")]
+FUNCTIONS = [getattr(ops, function_name(op.name)) for op in PUBLIC]
+
+
+def test_every_public_op_has_a_function():
+    assert len(set(FUNCTIONS)) == sum(map(str.islower, dir(ops))) == 1626
+
+
+def test_helpers_and_deprecations_follow_the_op_defs():
+    for op, function in zip(PUBLIC, FUNCTIONS):
+        parameters = inspect.signature(function).parameters.values()
+        optional = [p.name for p in parameters if p.kind is p.KEYWORD_ONLY][:-1]
+        helper = getattr(ops, f"{op.name}Attrs", None)
+        assert (list(typing.get_type_hints(helper)) if helper else []) == optional
+        assert hasattr(function, "__deprecated__") == op.HasField("deprecation")
+
+
+def test_most_functions_have_real_prose_with_credit():
+    bare = [
+        f
+        for op, f in zip(PUBLIC, FUNCTIONS)
+        if f.__doc__.startswith(f"The {op.name} op.")
+    ]
+    assert len(FUNCTIONS) - len(bare) >= 1250
+    assert "axis: The dimensions to reduce" in ops.sum.__doc__
+    assert "A `Tensor`" not in ops.sum.__doc__
+    assert "TensorFlow Authors" in inspect.getsource(inspect.getmodule(ops.sum))[:200]
