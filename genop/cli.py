@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, TypeVar, Unpack
 import click
 
 from . import __version__
-from .messages import GenopError, count
-from .options import Flags, resolve
+from .messages import GenopError
+from .options import TARGETS, Flags, resolve
 
 if TYPE_CHECKING:
     from .catalog import Catalog
@@ -37,6 +37,23 @@ api_def_option = click.option(
     type=PATH,
     multiple=True,
     help="Apply this ApiDef file or folder. Repeatable; the later wins.",
+)
+include_option = click.option(
+    "--include", multiple=True, metavar="GLOB", help="Only these ops. Repeatable."
+)
+exclude_option = click.option(
+    "--exclude", multiple=True, metavar="GLOB", help="Not these ops. Repeatable."
+)
+for_model_option = click.option(
+    "--for-model",
+    type=PATH,
+    multiple=True,
+    help="Only the ops of this SavedModel or GraphDef. Repeatable.",
+)
+wheel_docs_option = click.option(
+    "--wheel-docs/--no-wheel-docs",
+    default=None,
+    help="Take missing prose from the TensorFlow wheel.  [default: on]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -75,37 +92,29 @@ def main() -> None:
 
 @main.command()
 @click.option(
+    "--target",
+    type=click.Choice(list(TARGETS)),
+    help="What to write.  [default: genop]",
+)
+@click.option(
     "--out",
     type=PATH,
     metavar="DIR",
-    help="The package to write.  [default: generated/genop_ops]",
+    help="The folder to write.  [default: one under generated/]",
 )
 @ops_option
 @op_library_option
 @api_def_option
-@click.option(
-    "--include", multiple=True, metavar="GLOB", help="Only these ops. Repeatable."
-)
-@click.option(
-    "--exclude", multiple=True, metavar="GLOB", help="Not these ops. Repeatable."
-)
-@click.option(
-    "--for-model",
-    type=PATH,
-    multiple=True,
-    help="Only the ops of this SavedModel or GraphDef. Repeatable.",
-)
+@include_option
+@exclude_option
+@for_model_option
 @click.option("--templates", type=PATH, metavar="DIR", help="Override templates.")
+@wheel_docs_option
 @click.option(
-    "--wheel-docs/--no-wheel-docs",
-    default=None,
-    help="Take missing prose from the TensorFlow wheel.  [default: on]",
-)
-@click.option(
-    "--check", is_flag=True, help="Write nothing; exit 1 if the package differs."
+    "--check", is_flag=True, help="Write nothing; exit 1 if the folder differs."
 )
 def generate(check: bool, **flags: Unpack[Flags]) -> None:
-    """Write a package with a typed function for each op."""
+    """Write a typed function for each op, a reference, or your own templates."""
     from .generate import generate
 
     _finish(*generate(resolve(**flags), check=check))
@@ -158,13 +167,20 @@ def diff(old: str, new: str, as_json: bool) -> None:
 @click.argument("file", type=PATH)
 @ops_option
 @op_library_option
+@api_def_option
+@include_option
+@exclude_option
+@for_model_option
+@wheel_docs_option
 def dump(file: Path, **flags: Unpack[Flags]) -> None:
-    """Save the registry to FILE (.pb or .pbtxt), for `diff` and `--ops`."""
-    from .ops.sources import choose, save
+    """Save the ops to FILE.
 
-    options = resolve(**flags)
-    save(source := choose(options.ops, options.op_library), file)
-    _finish(f"Wrote {file}, {count(len(source.op_defs), 'op')} from {source.label}.")
+    As .pb or .pbtxt it is the registry, for `diff` and `--ops`. As .json it is the
+    model that templates see.
+    """
+    from .reports.dump import dump
+
+    _finish(dump(file, flags))
 
 
 @main.command()

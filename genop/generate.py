@@ -7,10 +7,13 @@ from .emit.draft import Draft
 from .emit.publish import publish
 from .messages import GenopError
 from .options import Options
-from .targets import genop
+from .targets import genop, markdown, templates, tensorflow
 
 _TARGETS: Mapping[str, Callable[[catalog.Catalog, Options], Draft]] = {
     "genop": genop.draft,
+    "tensorflow": tensorflow.draft,
+    "markdown": markdown.draft,
+    "templates": templates.draft,
 }
 
 
@@ -21,6 +24,6 @@ def generate(options: Options, *, check: bool = False) -> tuple[str, bool]:
         selection = catalog.build(options)
         if not selection.ops:
             raise GenopError(f"nothing to generate: {selection.summary}")
-        return _TARGETS["genop"](selection, options), selection.summary
+        return _TARGETS[options.target](selection, options), selection.summary
 
     return publish(options.out, prepare, check=check)

@@ -9,10 +9,19 @@ from typing import Any, TypedDict, Unpack
 from . import files
 from .messages import GenopError
 
+TARGETS = {
+    "genop": Path("generated/genop_ops"),
+    "tensorflow": Path("generated/tf_ops"),
+    "markdown": Path("generated/reference"),
+    "templates": Path("generated/rendered"),
+}
+"""Each target, with the folder that it writes unless told otherwise."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    out: Path = Path("generated/genop_ops")
+    target: str = "genop"
+    out: Path = TARGETS["genop"]
     ops: Path | None = None
     op_library: Sequence[Path] = ()
     api_def: Sequence[Path] = ()
@@ -26,6 +35,7 @@ class Options:
 class Flags(TypedDict, total=False):
     """The options as the command line gives them: None or empty if they are absent."""
 
+    target: str | None
     out: Path | None
     ops: Path | None
     op_library: Sequence[Path]
@@ -45,7 +55,9 @@ def resolve(**flags: Unpack[Flags]) -> Options:
     settings = _read_settings(Path.cwd())
     if given.keys() & (sources := {"ops", "op_library"}):
         settings = {name: v for name, v in settings.items() if name not in sources}
-    return Options(**(settings | given))
+    chosen = settings | given
+    chosen.setdefault("out", TARGETS[chosen.get("target", Options.target)])
+    return Options(**chosen)
 
 
 def _read_settings(start: Path) -> dict[str, Any]:
@@ -74,7 +86,11 @@ def _setting(key: str, value: Any, path: Path) -> tuple[str, object]:
         expected = "true or false" if kind is bool else "a string"
         suffix = " or a list of them" if repeatable else ""
         raise GenopError(f"{path}: [tool.genop] {key} must be {expected}{suffix}")
-    if kind is str and name not in ("include", "exclude"):
+    if name == "target" and value not in TARGETS:
+        raise GenopError(
+            f"{path}: [tool.genop] target must be one of {', '.join(TARGETS)}"
+        )
+    if kind is str and name not in ("target", "include", "exclude"):
         if "\0" in "".join(items):
             raise GenopError(f"{path}: [tool.genop] {key} holds a NUL character")
         items = [path.parent / item for item in items]

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -46,6 +47,18 @@ class Overlays:
                 if path is not _RAW_OPS:  # A user's own Sum need not be TensorFlow's.
                     raise GenopError(f"{path}: op {op.name!r}: {error}") from None
         return _rename_in_docs(op) if op.name in self._by_op else op
+
+
+def raw_ops_names(op_type: str) -> dict[str, str]:
+    """The inputs and attrs that tf.raw_ops knows by another name than the OpDef's."""
+    api_defs = (each for each in _raw_ops() if each.graph_op_name == op_type)
+    members = (member for each in api_defs for member in (*each.in_arg, *each.attr))
+    return {member.name: member.rename_to for member in members if member.rename_to}
+
+
+@cache
+def _raw_ops() -> list[Message]:
+    return list(proto_files.read_message(_RAW_OPS, "ApiDefs").op)
 
 
 def _files(paths: Iterable[Path]) -> Iterator[Path]:

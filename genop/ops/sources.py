@@ -16,7 +16,6 @@ from genop_runtime import library, protos, registry
 from genop_runtime.protos import Message
 
 from ..emit.manifest import REGISTRY_FILE, Manifest
-from ..emit.swap import replace_file
 from ..messages import GenopError, note
 from . import proto_files
 from .model import Op
@@ -121,13 +120,6 @@ def serialize(op_defs: Iterable[Message]) -> bytes:
     op_list = protos.new("OpList", op=op_defs)
     op_list.DiscardUnknownFields()
     return bytes(op_list.SerializeToString(deterministic=True))
-
-
-def save(source: Source, path: Path) -> None:
-    data = serialize(source.op_defs)
-    if proto_files.is_text(path):
-        data = str(protos.parse("OpList", data)).encode()
-    replace_file(path, data)
 
 
 def _source(

@@ -26,12 +26,17 @@ FILTERS: Mapping[str, Callable[..., object]] = {
 }
 
 
+def model(catalog: Catalog) -> dict[str, object]:
+    return {"tensorflow": catalog.source.tensorflow, "ops": catalog.ops}
+
+
 def renderer(
-    catalog: Catalog, built_in: Sequence[str], own: Path | None, **views: object
+    catalog: Catalog,
+    built_in: Sequence[str],
+    own: Path | None,
+    views: Mapping[str, object],
+    filters: Mapping[str, Callable[..., object]] | None = None,
 ) -> Renderer:
-    model = {
-        "ops": catalog.ops,
-        "tensorflow": catalog.source.tensorflow,
-        "NO_DEFAULT": NO_DEFAULT,
-    }
-    return Renderer(built_in, own, FILTERS, model | views)
+    """`views` and `filters` are the target's own."""
+    shared = {**model(catalog), "NO_DEFAULT": NO_DEFAULT, **views}
+    return Renderer(built_in, own, {**FILTERS, **(filters or {})}, shared)

@@ -64,12 +64,36 @@ def test_settings_are_relative_to_their_file_and_yield_to_flags(
     [
         ("outt = 'a'", "no setting 'outt'"),
         ("out = 1", "must be a string"),
+        ("target = 'go'", "must be one of genop, tensorflow"),
+        ('out = "\\u0000"', "holds a NUL"),
         ("=", "line 2"),
     ],
 )
 def test_bad_settings(cli, tmp_path, line, message):
     (tmp_path / "pyproject.toml").write_text(f"[tool.genop]\n{line}")
     assert message in cli("generate", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "target, file",
+    [
+        ("genop", "genop_ops/_types.py"),
+        ("tensorflow", "tf_ops/_nodes.py"),
+        ("markdown", "reference/index.md"),
+        ("templates", "rendered/wrappers.go"),
+    ],
+)
+def test_each_target_can_be_a_setting_and_has_its_own_folder(
+    cli, tmp_path, target, file
+):
+    (tmp_path / "pyproject.toml").write_text(
+        f"[tool.genop]\ntarget = '{target}'\nops = 'ops.pbtxt'\nwheel-docs = false\n"
+        f"templates = '{ROOT}/examples/go'"
+    )
+    cli("generate", "--check", status=1)
+    cli("generate")
+    cli("generate", "--check")
+    assert (tmp_path / "generated" / file).exists()
 
 
 def test_a_terminal_shows_progress(tmp_path):

@@ -5,13 +5,15 @@ import sys
 
 import pytest
 
-from tests.support import ROOT, import_package, run
+from tests.support import ROOT, import_package, run, snapshot
 
-CASES = sorted((ROOT / "tests" / "golden").glob("*.pbtxt"))
+GOLDEN = ROOT / "tests" / "golden"
+CASES = sorted(GOLDEN.glob("*.pbtxt"))
 
 
 def compare(actual, golden):
     if os.environ.get("GENOP_UPDATE_GOLDEN"):
+        golden.parent.mkdir(exist_ok=True)
         golden.write_text(actual, "utf-8")
     assert actual == golden.read_text("utf-8")
 
@@ -23,8 +25,30 @@ def test_module(generate, tmp_path, case):
     compare(module.read_text("utf-8"), case.with_suffix(".py"))
 
 
-def test_together_they_import_and_pass_mypy(generate, tmp_path):
+@pytest.fixture
+def all_cases(cli, tmp_path):
     (tmp_path / "ops.pbtxt").write_bytes(b"".join(case.read_bytes() for case in CASES))
+
+
+@pytest.mark.parametrize(
+    "folder, flags",
+    [
+        ("tensorflow", ["--target", "tensorflow"]),
+        ("markdown", ["--target", "markdown"]),
+        ("go", ["--target", "templates", "--templates", ROOT / "examples" / "go"]),
+    ],
+)
+def test_other_targets(generate, all_cases, tmp_path, folder, flags):
+    generate(*flags)
+    # The rest are their templates' own text, or are not text.
+    fixed = "_manifest.json _registry.binpb py.typed _package.py _nodes.py _types.py"
+    files = snapshot(tmp_path / "pkg").keys() - fixed.split()
+    for name in files:
+        compare((tmp_path / "pkg" / name).read_text("utf-8"), GOLDEN / folder / name)
+    assert snapshot(GOLDEN / folder).keys() == files
+
+
+def test_together_they_import_and_pass_mypy(generate, all_cases, tmp_path):
     generate()
     for name in "__init__", "_package", "_types":
         golden = CASES[0].with_name(f"package{name}.py")

@@ -1,6 +1,7 @@
 """`--target genop`: a package of functions that call genop_runtime."""
 
 from dataclasses import dataclass
+from functools import cache, partial
 
 from genop_runtime.wrappers import FORMAT
 
@@ -36,6 +37,16 @@ def view(catalog: Catalog) -> RuntimePackage:
         tuple(sorted({each for names in spaces for each in names.sets})),
         tuple(sorted({each for names in spaces for each in names.variables})),
     )
+
+
+class LazyView:
+    """The package for other targets' templates, built only if one of them uses it."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._build = cache(partial(view, catalog))
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._build(), name)
 
 
 def draft(catalog: Catalog, options: Options) -> Draft:

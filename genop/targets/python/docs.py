@@ -94,25 +94,35 @@ def _dtype_facts(op: Op, arg: Arg, parameters: Mapping[str, str]) -> str:
 
 
 def _attr_facts(attr: Attr) -> str:
-    facts = [] if attr.description else [f"`{attr.kind}`."]
+    kind = [] if attr.description else [f"`{attr.kind}`."]
+    fallback = [f"Defaults to {default(attr)}."] if attr.is_optional else []
+    return " ".join([*kind, *limits(attr), *fallback])
+
+
+def limits(attr: Attr) -> list[str]:
+    """A sentence for each constraint on an attr."""
+    facts = []
     if attr.allowed:
-        choices = ", ".join(map(show, attr.allowed))
+        choices = ", ".join(map(_show, attr.allowed))
         facts.append(f"{'Each one' if attr.is_list else 'One'} of: {choices}.")
     if attr.minimum is not None and (attr.minimum or not attr.is_list):
         facts.append(f"{'Length at' if attr.is_list else 'At'} least {attr.minimum}.")
-    if attr.is_optional and is_foreign_function(attr, attr.api_default):
-        facts.append("Defaults to the op's own function.")
-    elif attr.is_optional:
-        facts.append(f"Defaults to {show(attr.api_default)}.")
-    return " ".join(facts)
+    return facts
 
 
-def show(value: object) -> str:
-    """A default or an allowed value, for a reader."""
+def default(attr: Attr) -> str:
+    if not attr.is_optional:
+        return ""
+    if is_foreign_function(attr, attr.api_default):
+        return "the op's own function"
+    return _show(attr.api_default)
+
+
+def _show(value: object) -> str:
     if isinstance(value, TensorValue):
-        return f"{show(value.items)} as {value.dtype}"
+        return f"{_show(value.items)} as {value.dtype}"
     if isinstance(value, tuple):
-        return f"[{', '.join(map(show, value))}]"
+        return f"[{', '.join(map(_show, value))}]"
     if isinstance(value, str):
         return json.dumps(value, ensure_ascii=False)
     return repr(value)

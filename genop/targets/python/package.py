@@ -57,7 +57,7 @@ def draft_package(
     if not options.out.resolve().name.isidentifier():
         note(f"An import statement cannot name a package called {options.out.name!r}.")
     templates = renderer(
-        catalog, [target, "python"], options.templates, package=package
+        catalog, [target, "python"], options.templates, {"package": package}
     )
     draft = Draft(package.tensorflow, package.libraries)
     for name in support:

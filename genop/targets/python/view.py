@@ -117,6 +117,10 @@ class Package:
         return sorted({f.op.library for f in self.functions if f.op.library})
 
     @property
+    def listed(self) -> list[str]:
+        return sorted({n for m in self.modules for n in m.exports} - {*self.hidden})
+
+    @property
     def hidden(self) -> list[str]:
         """The names that work but are not listed by `dir()`."""
         hidden = (f for f in self.functions if f.op.visibility == "HIDDEN")

@@ -1,0 +1,18 @@
+"""Compiles the op and generates its functions, whenever a wheel is built."""
+
+import subprocess
+import sys
+
+import tensorflow as tf
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class BuildOps(BuildHookInterface):  # type: ignore[type-arg]
+    def initialize(self, version: str, build_data: dict[str, object]) -> None:
+        compiler = ["c++", "-shared", "-fPIC", "-O2", "-DNDEBUG"]
+        files = ["kernels/cube.cc", "-o", "src/cube/cube.so"]
+        flags = [*tf.sysconfig.get_compile_flags(), *tf.sysconfig.get_link_flags()]
+        generate = [sys.executable, "-m", "genop", "generate"]
+        for command in [*compiler, *files, *flags], generate:
+            subprocess.run(command, cwd=self.root, check=True)
+        build_data.update(pure_python=False, infer_tag=True)

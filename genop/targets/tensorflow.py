@@ -1,0 +1,138 @@
+"""`--target tensorflow`: the same functions without the scope, on `tf.Tensor`."""
+
+import keyword
+
+from genop_runtime import DType
+
+from ..catalog import Catalog
+from ..emit.draft import Draft
+from ..ops.model import Arg, Attr, Op
+from ..ops.overlays import raw_ops_names
+from ..options import Options
+from .python.annotations import Annotator
+from .python.functions import FunctionBuilder
+from .python.literals import arguments
+from .python.namespace import STANDARD_HOMES, Namespace
+from .python.package import build_modules, draft_package
+from .python.view import Declaration, Package, Signature
+
+# The dtypes that are not attributes of `tf` itself.
+_EXPERIMENTAL = ("float8", "float4", "int4", "uint4", "int2", "uint2")
+# TensorFlow writes its wrappers as Python source. It adds "_" to most keywords.
+_UNESCAPED = {"False", "None", "True", "async", "await", "nonlocal"}
+_ESCAPED = {*keyword.kwlist, "exec", "print"} - _UNESCAPED
+# As parameters, these hide names that a wrapper's own body needs.
+_CLASHING = {"ctx", "isinstance", "len", "list", "name", "tld", "tuple"}
+_EXCEPTIONS = ("Error", "Exception", "Warning")
+
+
+class TensorFlowNamespace(Namespace):
+    RUNTIME = "tensorflow"
+    HOMES = STANDARD_HOMES | {
+        RUNTIME: "",
+        "._package": "by_graph by_wrapper deprecated_alias frozen_array tensor_attr",
+        "._types": "AnyHost AnyIn Function In ShapeLike StringIn",
+    }
+
+    def dtype(self, dtype: DType) -> str:
+        tf = self._spell("", "tf")
+        if dtype.name.startswith(_EXPERIMENTAL):
+            return f"{tf}.as_dtype({dtype.name!r})"
+        return f"{tf}.{dtype.name}"
+
+
+class _Annotator(Annotator[TensorFlowNamespace]):
+    """`tf.Tensor` is not generic, and every dtype is a `tf.DType`."""
+
+    def holding(self, container: str, arg: Arg) -> str:
+        return container
+
+    def union(self, attr: Attr) -> str:
+        return self._names["DType"]
+
+
+class TensorFlowFunction(FunctionBuilder[TensorFlowNamespace]):
+    TAKES_SCOPE = False
+
+    def __init__(self, op: Op, names: TensorFlowNamespace) -> None:
+        super().__init__(op, names)
+        self.wrappable = can_wrap(op)
+        self.raw_names = {} if op.library else raw_ops_names(op.name)
+        self.members: tuple[Arg | Attr, ...] = *op.inputs, *op.explicit_attrs
+
+    def annotator(self, names: TensorFlowNamespace) -> _Annotator:
+        return _Annotator(self.op, names)
+
+    def signature(self) -> Signature:
+        inputs = self.inputs(self.annotator(self.names))
+        return Signature(
+            self.decorators(),
+            (*inputs, *map(self.attr, self.required)),
+            self.keywords(list(map(self.attr, self.optional))),
+            self.result or self._outputs(),
+        )
+
+    def declaration(self) -> Declaration:
+        op, names = self.op, self.names
+        returns = f"{names['Sequence']}[{names['Any']}]" if self.result else None
+        renamed = {k: m.name for m in self.members if (k := self._key(m)) != m.name}
+        library = op.library if self.wrappable else None
+        return Declaration(
+            self.constant,
+            f"{names['Callable']}[..., {returns or self._outputs()}]",
+            names["by_wrapper" if self.wrappable else "by_graph"],
+            arguments(
+                repr(op.name),
+                library=library and repr(library),
+                renamed=repr(renamed) if renamed else None,
+            ),
+        )
+
+    def call_arguments(self) -> tuple[str, ...]:
+        passed = (f"{self._key(m)}={self._value(m)}" for m in self.members)
+        return *passed, "name=name"
+
+    def _key(self, member: Arg | Attr) -> str:
+        """The keyword by which the declared callable takes an input or attr."""
+        if not self.wrappable:
+            return self.parameters[member.name]
+        name = self.raw_names.get(member.name, member.name)
+        return f"{name}_" if name in _ESCAPED else name
+
+    def _value(self, member: Arg | Attr) -> str:
+        name = self.parameters[member.name]
+        if not isinstance(member, Attr) or member.element != "tensor":
+            return name
+        convert = self.names.within(self.parameters.values())["tensor_attr"]
+        return (
+            f"[{convert}(_) for _ in {name}]"
+            if member.is_list
+            else f"{convert}({name})"
+        )
+
+    def _outputs(self) -> str:
+        if not self.op.outputs:  # Eagerly, there is no operation.
+            return f"{self.names['Operation']} | None"
+        return self.annotator(self.names).output(self.op.outputs[0])
+
+
+def can_wrap(op: Op) -> bool:
+    """Whether TensorFlow's own wrapper of the op can be relied on.
+
+    A wrapper that does not compile, or is missing, is found out on import.
+    """
+    names = {arg.name for arg in op.inputs} | {a.name for a in op.explicit_attrs}
+    return not (
+        (names & _CLASHING if op.library else "name" in names)
+        or names & _UNESCAPED
+        or names & {f"{name}_" for name in names & _ESCAPED}
+        or any(attr.element == "tensor" for attr in op.attrs)  # These fail eagerly.
+        or any(name.endswith(_EXCEPTIONS) for name in names)
+    )
+
+
+def draft(catalog: Catalog, options: Options) -> Draft:
+    modules, _ = build_modules(catalog.ops, TensorFlowNamespace, TensorFlowFunction)
+    package = Package(catalog.source.tensorflow, modules)
+    support = "__init__.py", "_package.py", "_nodes.py", "_types.py"
+    return draft_package(catalog, options, "tensorflow", package, support)

@@ -1,0 +1,1 @@
+"""Programs that use generated packages with TensorFlow, each in its own process."""

@@ -1,0 +1,153 @@
+"""`--target templates`, and the same data as JSON."""
+
+import json
+
+import pytest
+
+from genop.ops.spelling import camel_case, pascal_case, snake_case
+from tests.support import FIXTURES, ROOT, python, snapshot
+
+FLAGS = "--target", "templates", "--templates", "templates"
+
+
+@pytest.fixture
+def render(generate, tmp_path):
+    """Renders exactly the given `extra/` templates."""
+
+    def invoke(templates, *flags, status=0):
+        for old in tmp_path.glob("templates/**/*.jinja"):
+            old.unlink()
+        for name, text in templates.items():
+            path = tmp_path / "templates" / "extra" / f"{name}.jinja"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
+        return generate(*FLAGS, *flags, status=status)
+
+    return invoke
+
+
+def written(folder):
+    return {k: v.decode() for k, v in snapshot(folder).items() if k != "_manifest.json"}
+
+
+def test_nested_paths_and_a_file_for_each_op(render, tmp_path):
+    templates = {
+        "src/lib.rs": "{{ ops | map(attribute='name') | map('snake') | join(' ') }}",
+        "ops/{{ op.name }}/{{ op.name | snake }}.py": "x=( '{{ op.summary }}' )",
+    }
+    render(templates)
+    assert written(tmp_path / "pkg") == {
+        "src/lib.rs": "idle scale",
+        "ops/Idle/idle.py": "x=( 'Waits.' )",
+        "ops/Scale/scale.py": "x=( 'Scales `x`.' )",
+    }
+    report = render(templates, "--include", "Scale", "--check", status=1).stdout
+    assert "stale: pkg/ops/Idle/idle.py" in report
+    render({"ops": "A file, where a folder was."})
+    render({"ops/again": ""})
+    assert sorted(p.name for p in tmp_path.glob("pkg/*")) == ["_manifest.json", "ops"]
+
+
+def test_no_python_is_formatted(render, tmp_path):
+    render({"a.py": "{{ ops | length }}"})
+    code = """
+        import atexit, sys, genop.cli
+        atexit.register(lambda: print("black" in sys.modules))
+        genop.cli.main()
+    """
+    process = python(code, "generate", "--ops", "ops.pbtxt", *FLAGS, cwd=tmp_path)
+    assert process.stdout.endswith("False\n")
+    assert written(tmp_path / "generated" / "rendered") == {"a.py": "2"}
+
+
+def test_extras_written_for_the_python_package_work_alone(generate, tmp_path):
+    templates = "--templates", FIXTURES / "format_1" / "templates"
+    generate(*templates, "--out", "whole")
+    generate(*templates, "--target", "templates")
+    assert written(tmp_path / "pkg") == {
+        "ops.md": written(tmp_path / "whole")["ops.md"]
+    }
+
+
+@pytest.mark.parametrize(
+    "names, message",
+    [
+        (["{{ '..' }}/x"], "not a plain path"),
+        (["a/{{ '..' }}/{{ '..' }}/x"], "not a plain path"),
+        (["{{ '\\x2f' }}x"], "not a plain path"),
+        (["{{ op.description }}"], "not a plain path"),
+        (["{{ '\\x00' }}"], "not a plain path"),
+        (["{{ '\\ud800' }}"], "not a plain path"),
+        (["{{ op.name | length > 0 }}"], "collide at True"),
+        (["{{ op.name }}", "Idle"], "collide at Idle"),
+        (["{{ op.name }}", "idle"], "collide at idle"),
+        (["{{ op.name }}", "Idle/x"], "a file and a folder"),
+        (["_manifest.json"], "collide at _manifest.json"),
+        (["{{ op.nmae }}"], "extra/{{ op.nmae }}.jinja: "),
+        (["{{ op.name"], "extra/{{ op.name.jinja: "),
+        (["{{ 'x' * 300 }}"], "too long"),
+    ],
+)
+def test_bad_paths_write_nothing(render, tmp_path, names, message):
+    assert message in render(dict.fromkeys(names, ""), status=2).stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "ops.pbtxt",
+        "templates",
+    ]
+
+
+def test_nothing_outside_is_reached_through_a_link_or_the_manifest(render, tmp_path):
+    render({"src/a": "same", "b": "same"})
+    (tmp_path / "pkg" / "src").rename(outside := tmp_path / "outside")
+    (tmp_path / "pkg" / "src").symlink_to(outside)
+    manifest = tmp_path / "pkg" / "_manifest.json"
+    manifest.write_text(manifest.read_text().replace('"b"', '"../outside/a"'))
+    for name in "src/a", "src/new":
+        assert name in render({name: "other"}, status=2).stderr
+    render({"c": ""})
+    assert snapshot(outside) == {"a": b"same"}
+
+
+def test_there_must_be_something_to_render(generate, tmp_path):
+    assert "needs --templates" in generate("--target", "templates", status=2).stderr
+    (tmp_path / "templates").mkdir()
+    assert "holds no .jinja" in generate(*FLAGS, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "name, snake, camel, pascal",
+    [
+        ("MatMul", "mat_mul", "matMul", "MatMul"),
+        ("transpose_a", "transpose_a", "transposeA", "TransposeA"),
+        ("Conv2D", "conv2d", "conv2d", "Conv2D"),
+        ("CTCLoss", "ctc_loss", "ctcLoss", "CTCLoss"),
+        ("TFText>FooV2", "tf_text_foo_v2", "tfTextFooV2", "TFTextFooV2"),
+        ("If", "if", "if", "If"),
+        ("", "", "", ""),
+    ],
+)
+def test_cases(name, snake, camel, pascal):
+    assert (snake_case(name), camel_case(name), pascal_case(name)) == (
+        snake,
+        camel,
+        pascal,
+    )
+
+
+def test_dump_gives_what_tojson_does_in_strict_json(render, cli, tmp_path):
+    cases = sorted(ROOT.glob("tests/golden/*.pbtxt"))
+    (tmp_path / "ops.pbtxt").write_bytes(b"".join(case.read_bytes() for case in cases))
+    render({"ops.json": "{{ ops | tojson }}"})
+    cli("dump", "ops.json", "--ops", "ops.pbtxt", "--no-wheel-docs")
+    dumped = json.loads((tmp_path / "ops.json").read_text(), parse_constant=pytest.fail)
+    assert dumped["ops"] == json.loads((tmp_path / "pkg" / "ops.json").read_text())
+    attrs = {(op["name"], a["name"]): a for op in dumped["ops"] for a in op["attrs"]}
+    for key, expected in {
+        ("Add", "T"): (False, None),
+        ("Defaults", "any_shape"): (True, None),
+        ("Defaults", "endless"): (True, "-inf"),
+        ("Defaults", "data"): (True, {"bytes": [255]}),
+        ("Defaults", "kind"): (True, {"name": "bfloat16", "code": 14}),
+    }.items():
+        assert (attrs[key]["has_default"], attrs[key]["default"]) == expected
+    assert "only to a .json" in cli("dump", "a.pb", "--include", "A", status=2).stderr
