@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import jinja2
-from jinja2.meta import find_undeclared_variables
+from jinja2.meta import find_referenced_templates, find_undeclared_variables
 
 from .. import files
 from ..messages import GenopError, note
@@ -21,17 +21,21 @@ class _Loader(jinja2.BaseLoader):
     def __init__(self, own: Path | None, built_in: Sequence[str]) -> None:
         self._own = [own] if own else []
         self._built_in = [_BUILT_IN / name for name in built_in]
-        self.loaded: set[Path] = set()
+        self.loaded: dict[Path, str] = {}
 
     def get_source(self, environment: object, template: str) -> tuple[str, str, None]:
+        source, path = self.read(template)
+        self.loaded[path] = template
+        return source, str(path), None
+
+    def read(self, template: str) -> tuple[str, Path]:
         paths = [folder / template for folder in self._own]
         paths += (each / template.removeprefix("genop/") for each in self._built_in)
         if not (path := next(filter(Path.is_file, paths), None)):
             raise jinja2.TemplateNotFound(
                 template, f"there is no template {template!r}"
             )
-        self.loaded.add(path)
-        return files.read_text(path), str(path), None
+        return files.read_text(path), path
 
 
 class Renderer:
@@ -75,7 +79,7 @@ class Renderer:
         A path is a template too. One that mentions the variable named by `each` gives
         a file for each of `items`.
         """
-        for template in self._own_templates("extra"):
+        for template in self._extra_templates():
             pattern = template.removeprefix("extra/").removesuffix(SUFFIX)
             with self._blaming(template):
                 tree = self._jinja.parse(pattern)
@@ -93,6 +97,19 @@ class Renderer:
                     f"{path} was not used: it overrides no template "
                     "and none includes it."
                 )
+
+    def _extra_templates(self) -> Iterator[str]:
+        """One in a subfolder that another template includes is a part, not a file."""
+        templates = self._own_templates("extra")
+        yield from (name for name in templates if name.count("/") == 1)
+        nested = [name for name in templates if name.count("/") > 1]
+        parts: set[str | None] = set(self._loader.loaded.values())
+        for name in nested:
+            with self._blaming(name):
+                source, filename = self._loader.read(name)
+                tree = self._jinja.parse(source, name, str(filename))
+            parts.update(find_referenced_templates(tree))
+        yield from (name for name in nested if name not in parts)
 
     def _own_templates(self, below: str = "") -> list[str]:
         if not self._own:

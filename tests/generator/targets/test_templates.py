@@ -48,6 +48,20 @@ def test_nested_paths_and_a_file_for_each_op(render, tmp_path):
     assert sorted(p.name for p in tmp_path.glob("pkg/*")) == ["_manifest.json", "ops"]
 
 
+def test_an_included_template_in_a_subfolder_is_not_a_file(render, tmp_path):
+    each = "{% for op in ops %}{% include PART %}{% endfor %}"
+    result = render(
+        {
+            "top": each.replace("PART", "'extra/parts/' ~ 'a.jinja'"),
+            "src/nested": each.replace("PART", "'extra/parts/b.jinja'"),
+            "parts/a": "{{ op.name }}",
+            "parts/b": "{{ op.summary[0] }}",
+        }
+    )
+    assert written(tmp_path / "pkg") == {"top": "IdleScale", "src/nested": "WS"}
+    assert result.stderr == ""
+
+
 def test_no_python_is_formatted(render, tmp_path):
     render({"a.py": "{{ ops | length }}"})
     code = """

@@ -85,6 +85,27 @@ def test_a_library_that_cannot_serve_is_explained(zero_out, tmp_path):
     assert lost.endswith("no.so, which is missing") and result == "[5 4 0]"
 
 
+OVERLAY = """op {
+  graph_op_name: "ZeroOut" visibility: HIDDEN
+  in_arg { name: "values" rename_to: "x" }
+  attr { name: "keep" rename_to: "count" default_value { i: 2 } }
+  endpoint { name: "Old" deprecated: true }
+}"""
+
+
+def test_overlays_apply(zero_out, tmp_path):
+    (tmp_path / "api.pbtxt").write_text(OVERLAY)
+    flags = *libraries(zero_out), "--api-def", "api.pbtxt", "--out", "my_ops"
+    genop(*TARGET, *flags, cwd=tmp_path)
+    code = """
+        import my_ops, pytest
+        print(dir(my_ops), my_ops.zero_out(x=[5, 4, 3]).numpy())
+        with pytest.warns(DeprecationWarning, match="Use zero_out"):
+            print(my_ops.old([5, 4, 3], count=0).numpy())
+    """
+    assert python(code, cwd=tmp_path).stdout == "[] [5 4 0]\n[0 0 0]\n"
+
+
 USAGE = """\
 import numpy as np
 import tensorflow as tf
