@@ -16,6 +16,7 @@ $(INSTALLED): pyproject.toml
 	touch $@
 
 generate: $(INSTALLED)
+	$(BIN)/python tools/runtime_ops.py
 	$(BIN)/genop generate
 
 test: generate
@@ -26,7 +27,7 @@ sweep: generate
 
 lint: generate
 	$(BIN)/ruff check .
-	$(BIN)/black --check --quiet . generated/genop_ops/*.py
+	$(BIN)/black --check --quiet . generated/genop_ops/*.py runtime/genop_runtime/_ops/*.py
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
@@ -52,3 +53,4 @@ compat: generate
 
 clean:
 	rm -rf .venv build dist generated/genop_ops
+	git clean -Xdfq runtime/genop_runtime/_ops

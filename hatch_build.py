@@ -1,4 +1,4 @@
-"""The build hook: every wheel carries a freshly generated genop_ops."""
+"""The build hook: every wheel carries freshly generated ops."""
 
 import os
 import subprocess
@@ -26,4 +26,5 @@ class GenerateOps(BuildHookInterface):  # type: ignore[type-arg]
         return [] if os.environ.get("GENOP_LIBTENSORFLOW") else TENSORFLOW
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        subprocess.run([sys.executable, "-c", GENERATE], cwd=self.root, check=True)
+        for program in ["tools/runtime_ops.py"], ["-c", GENERATE]:
+            subprocess.run([sys.executable, *program], cwd=self.root, check=True)

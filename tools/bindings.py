@@ -13,13 +13,14 @@ import black
 import cffi
 
 RUNTIME = Path(__file__).parent.parent / "runtime" / "genop_runtime"
-HEADER = "# Compiled from _capi.h by `make bindings`. Do not edit.\n"
+HEADER = "# Compiled from this folder's headers by `make bindings`. Do not edit.\n"
 
 
 def compile_declarations(target: Path) -> None:
     ffi = cffi.FFI()
-    ffi.cdef((RUNTIME / "_capi.h").read_text())
-    ffi.set_source("_ffi", None)
+    for header in sorted((RUNTIME / "_c").glob("*.h")):
+        ffi.cdef(header.read_text())
+    ffi.set_source("declarations", None)
     code = io.StringIO()
     with redirect_stdout(None):
         ffi.emit_python_code(code)  # type: ignore[arg-type]
@@ -34,6 +35,7 @@ def compile_protos(target: Path) -> None:
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
-    (folder / "protos").mkdir(exist_ok=True)
-    compile_declarations(folder / "_ffi.py")
+    for subfolder in "_c", "protos":
+        (folder / subfolder).mkdir(exist_ok=True)
+    compile_declarations(folder / "_c" / "declarations.py")
     compile_protos(folder / "protos" / "genop.binpb")

@@ -3,20 +3,20 @@
 libtensorflow is loaded by the first call that needs it, not by this import.
 """
 
-from ._config import Config
-from ._devices import Device
-from ._eager import EagerScope
-from ._editing import GraphEditor
-from ._functions import Function
-from ._gradients import gradients
-from ._graph import Graph, Imported, Operation, Tensor
-from ._loops import while_loop
-from ._saved_model import SavedModel, Signature, load_saved_model
-from ._scope import Scope
-from ._server import Server
-from ._session import PartialRun, Session
-from ._shapes import Shape
-from ._tracing import function
+import sys as _sys
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
+from ._c.devices import Device
+from ._core.config import Config
+from ._core.function import Function
+from ._core.operation import Operation
+from ._core.scope import Scope
+from ._core.tensor import Tensor
+from ._eager.backend import EagerScope
+from ._graph.editing import GraphEditor
+from ._graph.graph import Graph, Imported
+from ._values.shapes import Shape
 from .dtypes import (
     BFloat16,
     Bool,
@@ -109,9 +109,55 @@ from .errors import (
     UnavailableError,
     UnimplementedError,
     UnknownError,
+    WrongGradientError,
 )
-from .protos.models import TensorSpec
 from .registry import OpLibrary, load_op_library, op_def, tensorflow_version
+
+if TYPE_CHECKING:
+    from ._autodiff.checking import check_gradients
+    from ._autodiff.gradients import gradients, value_and_gradients
+    from ._autodiff.registry import has_gradient, register_gradient
+    from ._core.call import Call
+    from ._graph.partial_runs import PartialRun
+    from ._graph.server import Server
+    from ._graph.session import Session
+    from ._models.saved_model import SavedModel, Signature, load_saved_model
+    from ._program.branches import cond
+    from ._program.functions import function
+    from ._program.loops import while_loop
+    from ._program.variables import Variable
+    from .protos.models import TensorSpec
+else:
+    _ON_FIRST_USE = {
+        "._autodiff.checking": ["check_gradients"],
+        "._autodiff.gradients": ["gradients", "value_and_gradients"],
+        "._autodiff.registry": ["has_gradient", "register_gradient"],
+        "._core.call": ["Call"],
+        "._graph.partial_runs": ["PartialRun"],
+        "._graph.server": ["Server"],
+        "._graph.session": ["Session"],
+        "._models.saved_model": ["SavedModel", "Signature", "load_saved_model"],
+        "._program.branches": ["cond"],
+        "._program.functions": ["function"],
+        "._program.loops": ["while_loop"],
+        "._program.variables": ["Variable"],
+        ".protos.models": ["TensorSpec"],
+    }
+
+    def __getattr__(name: str) -> object:
+        for module, names in _ON_FIRST_USE.items():
+            if name in names:
+                globals()[name] = getattr(_import_module(module, __name__), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
+
+# Pickles from release 0.1 name the modules that Config, Device and Shape were in.
+for _module in "_config", "_devices", "_shapes":
+    _sys.modules[f"{__name__}.{_module}"] = _sys.modules[__name__]
 
 __all__ = [
     "AbortedError",
@@ -119,6 +165,7 @@ __all__ = [
     "ArgumentTypeError",
     "BFloat16",
     "Bool",
+    "Call",
     "CancelledError",
     "Complex64",
     "Complex128",
@@ -185,11 +232,15 @@ __all__ = [
     "UnavailableError",
     "UnimplementedError",
     "UnknownError",
+    "Variable",
     "Variant",
+    "WrongGradientError",
     "bfloat16",
     "bool",
+    "check_gradients",
     "complex64",
     "complex128",
+    "cond",
     "double",
     "float4_e2m1fn",
     "float8_e4m3b11fnuz",
@@ -203,6 +254,7 @@ __all__ = [
     "function",
     "gradients",
     "half",
+    "has_gradient",
     "int2",
     "int4",
     "int8",
@@ -217,6 +269,7 @@ __all__ = [
     "qint32",
     "quint8",
     "quint16",
+    "register_gradient",
     "resource",
     "string",
     "tensorflow_version",
@@ -226,6 +279,7 @@ __all__ = [
     "uint16",
     "uint32",
     "uint64",
+    "value_and_gradients",
     "variant",
     "while_loop",
 ]

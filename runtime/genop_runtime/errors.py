@@ -129,5 +129,21 @@ class NameNotFoundError(NotFoundError, KeyError):
     __str__ = Exception.__str__  # KeyError would quote the message.
 
 
+class IndexOutOfRangeError(InvalidArgumentError, IndexError):
+    """An index does not fit a tensor's shape."""
+
+
+class WrongGradientError(InvalidArgumentError, AssertionError):
+    """`check_gradients` found a gradient that finite differences contradict."""
+
+
+class NoNodeError(ArgumentTypeError, AttributeError):
+    """An eager result was asked for what only a graph's node has."""
+
+
+class AbsentError(FailedPreconditionError, AttributeError):
+    """An object's state leaves it without an attribute that its class has."""
+
+
 class LibraryNotFoundError(NotFoundError):
     """No libtensorflow is installed."""

@@ -4,28 +4,27 @@ import os
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
 from . import protos
-from ._capi import CData, buffer_bytes, c_string, checked, lib, owned, serialized, text
+from ._c import process
 from .errors import Error, FailedPreconditionError, NotFoundError
 
 
 def tensorflow_version() -> str:
     """The version of the loaded libtensorflow, such as "2.22.0"."""
-    return text(lib.TF_Version())
+    return process.version()
 
 
 def op_list() -> bytes:
     """Every registered op, as a serialized OpList."""
-    return buffer_bytes(owned(lib.TF_GetAllOpList(), lib.TF_DeleteBuffer))
+    return process.op_list()
 
 
 def op_def(op_type: str) -> protos.Message:
     """The OpDef message of a registered op."""
     try:
-        data = serialized(lib.TF_GraphGetOpDef, _empty_graph(), c_string(op_type))
+        data = process.op_def(op_type)
     except NotFoundError:
         raise NotFoundError(
             f"TensorFlow {tensorflow_version()} has no op {op_type!r}"
@@ -35,10 +34,10 @@ def op_def(op_type: str) -> protos.Message:
 
 def missing_ops(op_types: Iterable[str]) -> list[str]:
     """Those of `op_types` that are not registered, sorted."""
-    graph, missing = _empty_graph(), []
+    missing = []
     for op_type in sorted(op_types):
         try:
-            serialized(lib.TF_GraphGetOpDef, graph, c_string(op_type))
+            process.op_def(op_type)
         except NotFoundError:
             missing.append(op_type)
     return missing
@@ -46,14 +45,7 @@ def missing_ops(op_types: Iterable[str]) -> list[str]:
 
 def kernels(op_type: str) -> list[protos.Message]:
     """The KernelDef messages registered for an op."""
-    buffer = checked(lib.TF_GetRegisteredKernelsForOp, c_string(op_type))
-    data = buffer_bytes(owned(buffer, lib.TF_DeleteBuffer))
-    return list(protos.parse("KernelList", data).kernel)
-
-
-@cache
-def _empty_graph() -> CData:
-    return lib.TF_NewGraph()
+    return list(protos.parse("KernelList", process.kernel_list(op_type)).kernel)
 
 
 @dataclass(frozen=True)
@@ -66,6 +58,7 @@ class OpLibrary:
 
     @property
     def op_types(self) -> list[str]:
+        """The names of the ops that it added, sorted."""
         return sorted(op.name for op in protos.parse("OpList", self.op_list).op)
 
 
@@ -95,10 +88,9 @@ def load_op_library(path: str | os.PathLike[str]) -> OpLibrary:
                     f"{path} has changed since it was loaded: restart the process"
                 )
             try:
-                handle = checked(lib.TF_LoadLibrary, os.fsencode(real))
+                ops = process.load_library(os.fsencode(real))
             except Error as error:
                 raise _explain(error, path, version) from None
-            ops = buffer_bytes(lib.TF_GetOpList(handle))
             _by_content[content] = OpLibrary(real, ops)
         return _by_content[content]
 

@@ -2,16 +2,16 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, ParamSpec, TypeAlias, TypeVar
+from typing import ParamSpec, TypeAlias, TypeVar
 
 from typing_extensions import deprecated
 
-from ._attrs import Attr
-from ._graph import T, Tensor
-from ._host import AnyHost, Array, Host, to_array
-from ._ops import Arg, Op
-from ._package import FORMAT, Package, export_lazily
-from ._shapes import ShapeLike
+from ._core.attrs import Attr
+from ._core.op import Arg, Op
+from ._core.package import FORMAT, Package, export_lazily
+from ._core.tensor import AnyIn, In, Tensor
+from ._values.host import AnyHost, Array, HostList, to_array
+from ._values.shapes import ShapeLike
 from .dtypes import DType, String
 
 __all__ = [
@@ -30,17 +30,13 @@ __all__ = [
     "frozen_array",
 ]
 
-In: TypeAlias = Tensor[T] | Host
-"""An input of a numeric or bool dtype."""
-AnyIn: TypeAlias = Tensor[T] | AnyHost
-"""An input whose dtype may also be string."""
-StringIn: TypeAlias = Tensor[String] | str | bytes | Array | list[Any] | tuple[Any, ...]
+StringIn: TypeAlias = Tensor[String] | str | bytes | Array | HostList
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
 
-def frozen_array(dtype: DType, shape: Sequence[int], items: Sequence[Any]) -> Array:
+def frozen_array(dtype: DType, shape: Sequence[int], items: Sequence[object]) -> Array:
     """The default of a tensor attr."""
     array = to_array(items, dtype).reshape(shape)
     array.flags.writeable = False

@@ -2,14 +2,18 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..errors import ArgumentTypeError, InvalidArgumentError
 
+if TYPE_CHECKING:
+    from google.protobuf.descriptor_pool import DescriptorPool
+
 Message: TypeAlias = Any
+"""Message classes are made at run time, so no checker can know their fields."""
 
 
-def new(kind: str, /, **fields: Any) -> Message:
+def new(kind: str, /, **fields: object) -> Message:
     """A message of the type called `kind`, such as "OpList"."""
     return _message_class(kind)(**fields)
 
@@ -28,14 +32,14 @@ def parse(kind: str, data: bytes) -> Message:
 
 
 @cache
-def _message_class(kind: str) -> Any:
+def _message_class(kind: str) -> Message:
     from google.protobuf.message_factory import GetMessageClass
 
     return GetMessageClass(_pool().FindMessageTypeByName(f"genop.{kind}"))
 
 
 @cache
-def _pool() -> Any:
+def _pool() -> "DescriptorPool":
     # Unlike a generated _pb2 module, a descriptor set suits every protobuf release.
     from google.protobuf.descriptor_pb2 import FileDescriptorSet
     from google.protobuf.descriptor_pool import DescriptorPool

@@ -1,8 +1,9 @@
 """Work on GraphDefs that needs no library."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from .._values.facts import facts
 from . import Message
 
 
@@ -12,7 +13,11 @@ def function_bodies(graph_def: Message) -> dict[str, Message]:
 
 def function_attrs(node: Message) -> Iterator[str]:
     """The names of the functions that a node's attrs refer to."""
-    for value in node.attr.values():
+    return functions_in(node.attr.values())
+
+
+def functions_in(attr_values: Iterable[Message]) -> Iterator[str]:
+    for value in attr_values:
         functions = [value.func] if value.HasField("func") else value.list.func
         yield from (function.name for function in functions if function.name)
 
@@ -33,7 +38,25 @@ def op_counts(graph_def: Message, *, reachable_only: bool = False) -> Counter[st
     return counts
 
 
+def output_types(node: Message, op_def: Message) -> list[int]:
+    """The DataType of each of a node's outputs."""
+    return [code for codes in output_groups(node, op_def).values() for code in codes]
+
+
+def output_groups(node: Message, op_def: Message) -> dict[str, list[int]]:
+    """The DataTypes of a node's outputs, by the OpDef's name for each one or list."""
+    attrs = {attr.name: attr.default_value for attr in op_def.attr} | dict(node.attr)
+
+    def types(arg: Message) -> list[int]:
+        if arg.type_list_attr:
+            return list(attrs[arg.type_list_attr].list.type)
+        count: int = attrs[arg.number_attr].i if arg.number_attr else 1
+        return [arg.type or attrs[arg.type_attr].type] * count
+
+    return {arg.name: types(arg) for arg in op_def.output_arg}
+
+
 def rename_variable(node: Message, name: str) -> None:
     """Keep a variable that is named after its node apart from that node's copies."""
-    if node.op == "VarHandleOp" and node.attr["shared_name"].s == node.name.encode():
+    if facts(node.op).is_variable and node.attr["shared_name"].s == node.name.encode():
         node.attr["shared_name"].s = name.encode()

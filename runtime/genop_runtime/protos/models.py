@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import dtypes
-from .._shapes import Shape
+from .._values.shapes import Shape
 from ..errors import Error, InvalidArgumentError, NotFoundError
 from . import Message, new, parse, values
 

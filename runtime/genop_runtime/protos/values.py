@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from .. import dtypes
-from .._host import Array
-from .._shapes import Shape, from_dims
+from .._values.host import Array, Value
+from .._values.shapes import Shape, from_dims
 from ..errors import InvalidArgumentError
 from . import Message
 
@@ -28,16 +27,23 @@ _ELEMENT_FIELDS = {
 }
 
 
-def attr_value(value: Message) -> Any:
-    """An AttrValue's content. Strings are `str` if they are UTF-8, else `bytes`."""
-    field = value.WhichOneof("value")
-    if field != "list":
-        return field and element(field, getattr(value, field))
+def attr_value(value: Message, function: Callable[[str], object] = str) -> Value:
+    """An AttrValue's content. Strings are `str` if they are UTF-8, else `bytes`.
+
+    Args:
+        function: Gives what is to stand for the function of a given name.
+    """
+
+    def read(field: str, item: Message) -> object:
+        return function(item.name) if field == "func" else element(field, item)
+
+    if (field := value.WhichOneof("value")) != "list":
+        return field and read(field, getattr(value, field))
     lists = value.list.ListFields()
-    return [element(field.name, item) for field, items in lists for item in items]
+    return [read(field.name, item) for field, items in lists for item in items]
 
 
-def element(field: str, item: Any) -> Any:
+def element(field: str, item: Message) -> Value:
     """The content of one of AttrValue's fields, or one item of its list form."""
     return _READERS[field](item) if field in _READERS else item
 
@@ -101,7 +107,7 @@ def _string(data: bytes) -> str | bytes:
         return data
 
 
-_READERS: dict[str, Callable[[Any], Any]] = {
+_READERS: dict[str, Callable[[Message], object]] = {
     "s": _string,
     "type": dtypes.from_code,
     "shape": shape,

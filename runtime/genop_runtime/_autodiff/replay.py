@@ -1,0 +1,62 @@
+"""Computing a function's values again, since nodes cannot be changed to keep them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
+
+from .. import protos
+from .._c.graphs import Output, output_count
+from .._core.function import Function
+from .._core.nesting import opened
+from .._core.scope import Scope
+from .._core.tensor import Tensor
+from .._graph.views import tensors_at
+from .._program.bodies import Body
+from .._program.functions import call
+from ..protos.graphs import functions_in
+from ..registry import op_def
+from .registry import Gradients
+
+
+def in_function(scope: Scope, build: Callable[[Body], Gradients]) -> Gradients:
+    """What `build` gives, from a function of its own, which either backend can call."""
+    body = Body(scope)
+    with opened(body.scope):
+        results = build(body)
+    if not (tensors := [body.adopt(body.scope, x) for x in results if x is not None]):
+        return results
+    outputs = call(scope, body.finish("gradient", tensors), [])
+    for output, tensor in zip(outputs, tensors):
+        output.set_shape(tensor.shape)
+    rest = iter(outputs)
+    return [None if x is None else next(rest) for x in results]
+
+
+def add_node(
+    body: Body,
+    op_type: str,
+    inputs: Sequence[Tensor],
+    attrs: Mapping[str, protos.Message],
+    find_function: Callable[[str], Function],
+) -> list[Tensor]:
+    """Add a node of any op, from its flat inputs and its AttrValue messages."""
+    rest = (body.adopt(body.scope, x).output for x in inputs)
+    grouped: list[Output | list[Output]] = []
+    for arg in op_def(op_type).input_arg:
+        if arg.number_attr:
+            grouped.append(list(islice(rest, attrs[arg.number_attr].i)))
+        elif arg.type_list_attr:
+            grouped.append(list(islice(rest, len(attrs[arg.type_list_attr].list.type))))
+        else:
+            grouped.append(next(rest))
+    # The others are notes on one graph, such as which nodes are together in it.
+    kept = {name: value for name, value in attrs.items() if not name.startswith("_")}
+    settings = [(name.encode(), v.SerializeToString()) for name, v in kept.items()]
+    functions = list(map(find_function, functions_in(kept.values())))
+    with body.owner.lock:
+        name = body.owner.fresh_name(op_type.encode())
+        node = body.add(
+            body.scope.placement, op_type.encode(), name, grouped, settings, functions
+        )
+    return tensors_at(
+        body.graph, body.owner, [(node, i) for i in range(output_count(node))]
+    )

@@ -1,0 +1,49 @@
+"""The C API's conventions for failing and for returning bytes."""
+
+from ..errors import Error, from_status
+from .api import CData, ffi, lib, text
+from .ownership import deleter, own
+
+_idle_statuses: list[CData] = []  # Always OK: some functions set a status only to fail.
+
+
+def new_status() -> CData:
+    return own(lib.TF_NewStatus, deleter(lib.TF_DeleteStatus))
+
+
+def status_error(status: CData) -> Error:
+    return from_status(lib.TF_GetCode(status), text(lib.TF_Message(status)).strip())
+
+
+def checked(function: CData, *arguments: object) -> CData:
+    """Call a function whose last parameter is a status, and raise if it fails."""
+    try:
+        status = _idle_statuses.pop()
+    except IndexError:
+        status = new_status()
+    result = function(*arguments, status)
+    if lib.TF_GetCode(status):
+        raise status_error(status)
+    _idle_statuses.append(status)
+    return result
+
+
+def own_buffer(new: CData, *arguments: object) -> CData:
+    return own(new, deleter(lib.TF_DeleteBuffer), *arguments)
+
+
+def new_buffer(data: bytes | None = None) -> CData:
+    if data is None:
+        return own_buffer(lib.TF_NewBuffer)
+    return own_buffer(lib.TF_NewBufferFromString, data, len(data))
+
+
+def buffer_bytes(buffer: CData) -> bytes:
+    return bytes(ffi.buffer(buffer.data, buffer.length))
+
+
+def serialized(function: CData, *arguments: object) -> bytes:
+    """Call a function that ends in an output buffer and a status."""
+    buffer = new_buffer()
+    checked(function, *arguments, buffer)
+    return buffer_bytes(buffer)

@@ -1,0 +1,27 @@
+"""The devices of a session or an eager context."""
+
+from typing import NamedTuple
+
+from .api import CData, lib, text
+from .calls import checked
+from .ownership import deleter, own
+
+
+class Device(NamedTuple):
+    """A place where ops can run."""
+
+    name: str
+    type: str
+    memory_bytes: int
+
+
+def list_devices(function: CData, runner: CData) -> list[Device]:
+    devices = checked(own, function, deleter(lib.TF_DeleteDeviceList), runner)
+    return [
+        Device(
+            text(checked(lib.TF_DeviceListName, devices, index)),
+            text(checked(lib.TF_DeviceListType, devices, index)),
+            checked(lib.TF_DeviceListMemoryBytes, devices, index),
+        )
+        for index in range(lib.TF_DeviceListCount(devices))
+    ]

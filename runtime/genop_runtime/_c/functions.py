@@ -1,0 +1,53 @@
+"""Functions, which cross this layer as serialized FunctionDefs.
+
+A TF_Function is never kept, since some calls change the one that they are given.
+"""
+
+from collections.abc import Sequence
+
+from .api import NULL, ffi, lib, text
+from .calls import checked, serialized
+from .graphs import CGraph, Node, Output
+from .ownership import deleter, own, own_all
+
+_EVERY_NODE = -1
+
+
+def graph_to_function(
+    graph: CGraph,
+    stem: str,
+    inputs: Sequence[Output],
+    outputs: Sequence[Output],
+    effects: Sequence[Node],
+) -> tuple[str, bytes]:
+    """A function's name, which is `stem` and a hash of the body, and its definition."""
+    function = checked(
+        own,
+        lib.TF_GraphToFunctionWithControlOutputs,
+        deleter(lib.TF_DeleteFunction),
+        *(graph.pointer, stem.encode(), True),
+        *(_EVERY_NODE, NULL),
+        *(len(inputs), inputs),
+        *(len(outputs), outputs, NULL),
+        *(len(effects), effects, NULL),
+        *(NULL, NULL),
+    )
+    name = text(lib.TF_FunctionName(function))
+    return name, serialized(lib.TF_FunctionToFunctionDef, function)
+
+
+def add_function(graph: CGraph, definition: bytes) -> None:
+    new, free = lib.TF_FunctionImportFunctionDef, deleter(lib.TF_DeleteFunction)
+    function = checked(own, new, free, definition, len(definition))
+    checked(lib.TF_GraphCopyFunction, graph.pointer, function, NULL)
+
+
+def definitions(graph: CGraph) -> list[bytes]:
+    count, free = lib.TF_GraphNumFunctions(graph.pointer), deleter(
+        lib.TF_DeleteFunction
+    )
+    slots = ffi.new("TF_Function*[]", count)
+    functions = checked(
+        own_all, lib.TF_GraphGetFunctions, slots, free, graph.pointer, slots, count
+    )
+    return [serialized(lib.TF_FunctionToFunctionDef, each) for each in functions]

@@ -1,0 +1,196 @@
+"""A TF_Graph: adding nodes and reading them back."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from typing import NewType, TypeAlias
+
+from .api import NULL, CData, c_string, ffi, lib, text
+from .calls import (
+    buffer_bytes,
+    checked,
+    new_status,
+    own_buffer,
+    serialized,
+    status_error,
+)
+from .ownership import Handle, deleter, own
+
+Node = NewType("Node", object)
+"""A TF_Operation, valid for as long as its graph lives."""
+Output: TypeAlias = tuple[Node, int]
+Setting: TypeAlias = tuple[bytes, bytes]
+"""An attr's name and its serialized value."""
+
+
+class CGraph(Handle):
+    def __init__(self) -> None:
+        self.pointer = own(lib.TF_NewGraph, deleter(lib.TF_DeleteGraph))
+        lib.TF_SetRequireShapeInferenceFns(self.pointer, False)  # As Python does.
+        self.lock = threading.RLock()
+        """Held to add nodes and to walk edges, which the C API does without a lock."""
+        self._status = new_status()
+        self._next_suffix: dict[bytes, int] = {}
+
+    def fresh_name(self, base: bytes) -> bytes:
+        """A name that no node has. The caller holds the lock until it is taken."""
+        suffix = self._next_suffix.get(base, 0)
+        name = b"%b_%d" % (base, suffix) if suffix else base
+        while lib.TF_GraphOperationByName(self.pointer, name):
+            suffix += 1
+            name = b"%b_%d" % (base, suffix)
+        if suffix:
+            self._next_suffix[base] = suffix + 1
+        return name
+
+    def add_node(
+        self,
+        op_type: bytes,
+        name: bytes,
+        inputs: Iterable[Output | list[Output]],
+        settings: Iterable[Setting],
+        device: bytes,
+        control_inputs: Iterable[Node],
+        colocations: Iterable[Node],
+    ) -> Node:
+        """Add a node from checked parts. The caller holds the lock."""
+        status = self._status
+        unfinished: list[CData] = []
+        try:
+            unfinished += map(lib.TF_NewOperation, (self.pointer,), (op_type,), (name,))
+            [draft] = unfinished
+            for source in inputs:
+                if type(source) is list:
+                    lib.TF_AddInputList(draft, source, len(source))
+                else:
+                    lib.TF_AddInput(draft, source)
+            for attr, value in settings:
+                lib.TF_SetAttrValueProto(draft, attr, value, len(value), status)
+            if device:
+                lib.TF_SetDevice(draft, device)
+            for other in control_inputs:
+                lib.TF_AddControlInput(draft, other)
+            for other in colocations:
+                lib.TF_ColocateWith(draft, other)
+            node: Node = lib.TF_FinishOperation(unfinished.pop(), status)
+        except BaseException:
+            for draft in unfinished:
+                _abandon(draft)
+            raise
+        if not node:
+            self._status = new_status()
+            raise status_error(status)
+        return node
+
+    def find(self, name: str) -> Node | None:
+        return lib.TF_GraphOperationByName(self.pointer, c_string(name)) or None
+
+    def nodes(self) -> list[Node]:
+        position = ffi.new("size_t*")
+        with self.lock:
+            following = lib.TF_GraphNextOperation
+            return list(iter(lambda: following(self.pointer, position), NULL))
+
+    def to_bytes(self) -> bytes:
+        return serialized(lib.TF_GraphToGraphDef, self.pointer)
+
+    def inputs(self, node: Node) -> list[Output]:
+        with self.lock:
+            count = lib.TF_OperationNumInputs(node)
+            sources = [lib.TF_OperationInput((node, index)) for index in range(count)]
+        return [(source.oper, source.index) for source in sources]
+
+    def consumers(self, output: Output) -> list[Node]:
+        with self.lock:
+            inputs = ffi.new("TF_Input[]", lib.TF_OperationOutputNumConsumers(output))
+            lib.TF_OperationOutputConsumers(output, inputs, len(inputs))
+        return [each.oper for each in inputs]
+
+    def control_inputs(self, node: Node) -> list[Node]:
+        return self._neighbours(
+            node, lib.TF_OperationNumControlInputs, lib.TF_OperationGetControlInputs
+        )
+
+    def control_outputs(self, node: Node) -> list[Node]:
+        return self._neighbours(
+            node, lib.TF_OperationNumControlOutputs, lib.TF_OperationGetControlOutputs
+        )
+
+    def dims(self, output: Output) -> list[int] | None:
+        with self.lock:
+            if (
+                rank := checked(lib.TF_GraphGetTensorNumDims, self.pointer, output)
+            ) < 0:
+                return None
+            dims = ffi.new("int64_t[]", rank)
+            checked(lib.TF_GraphGetTensorShape, self.pointer, output, dims, rank)
+        return list(dims)
+
+    def set_dims(self, output: Output, dims: Sequence[int]) -> None:
+        with self.lock:
+            checked(lib.TF_GraphSetTensorShape, self.pointer, output, dims, len(dims))
+
+    def handle_data(self, output: Output) -> bytes:
+        """What shape inference knows of the contents of a resource."""
+        buffer = own_buffer(lib.TF_GetHandleShapeAndType, self.pointer, output)
+        return buffer_bytes(buffer) if buffer else b""
+
+    def set_handle_data(self, output: Output, data: bytes) -> None:
+        checked(lib.TF_SetHandleShapeAndType, self.pointer, output, data, len(data))
+
+    def add_gradients(
+        self, ys: Sequence[Output], xs: Sequence[Output], seeds: Sequence[Output]
+    ) -> list[Output | None]:
+        """Apply the gradients that are registered in C++."""
+        slopes, status = ffi.new("TF_Output[]", len(xs)), new_status()
+        with self.lock:
+            lib.TF_AddGradientsWithPrefix(
+                self.pointer, NULL, ys, len(ys), xs, len(xs), seeds, status, slopes
+            )
+        if lib.TF_GetCode(status):
+            raise status_error(status)
+        return [(each.oper, each.index) if each.oper else None for each in slopes]
+
+    def _neighbours(self, node: Node, count: CData, fetch: CData) -> list[Node]:
+        with self.lock:
+            nodes = ffi.new("TF_Operation*[]", count(node))
+            fetch(node, nodes, len(nodes))
+        return list(nodes)
+
+
+def _abandon(draft: CData) -> None:
+    """Only finishing frees a description, so make it fail."""
+    for value in False, True:
+        lib.TF_SetAttrBool(draft, b"_abandoned", value)
+    lib.TF_FinishOperation(draft, new_status())
+
+
+def name_of(node: Node) -> str:
+    return text(lib.TF_OperationName(node))
+
+
+def type_of(node: Node) -> str:
+    return text(lib.TF_OperationOpType(node))
+
+
+def device_of(node: Node) -> str:
+    return text(lib.TF_OperationDevice(node))
+
+
+def node_def_of(node: Node) -> bytes:
+    return serialized(lib.TF_OperationToNodeDef, node)
+
+
+def output_count(node: Node) -> int:
+    return int(lib.TF_OperationNumOutputs(node))
+
+
+def dtype_code(output: Output) -> int:
+    return int(lib.TF_OperationOutputType(output))
+
+
+def input_list_length(node: Node, arg: str) -> int:
+    return int(checked(lib.TF_OperationInputListLength, node, c_string(arg)))
+
+
+def output_list_length(node: Node, arg: str) -> int:
+    return int(checked(lib.TF_OperationOutputListLength, node, c_string(arg)))

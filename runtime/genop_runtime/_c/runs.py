@@ -1,0 +1,146 @@
+"""Running a session again and again with the same feeds, fetches and targets."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import dtypes
+from .._values.host import Array, Value
+from ..dtypes import DType
+from ..errors import ArgumentTypeError
+from .api import NULL, CData, ffi, lib
+from .calls import buffer_bytes, new_buffer, new_status, status_error
+from .graphs import Node, Output
+from .ownership import deleter, own_all
+from .sessions import CSession
+from .tensors import SMALL_BYTES, moved, new_tensor, take_value, view_of
+
+
+class Feed(NamedTuple):
+    output: Output
+    dtype: DType
+    convert: Callable[[object], Array]
+    """Makes an array of a host value, or refuses it."""
+
+
+class RunOptions:
+    """What varies between runs, beside the values.
+
+    Args:
+        proto: A serialized RunOptions.
+        traced: Keep the RunMetadata.
+        partial: The handle of the partial run that this one is a piece of.
+    """
+
+    def __init__(
+        self, proto: bytes = b"", *, traced: bool = False, partial: object = None
+    ) -> None:
+        self.proto = new_buffer(proto) if proto else NULL
+        self.metadata = new_buffer() if traced else NULL
+        self.partial = partial
+
+    def read_metadata(self) -> bytes:
+        return buffer_bytes(self.metadata)
+
+
+DEFAULT_OPTIONS = RunOptions()
+
+
+class _Frame:
+    """The C memory of one run. It is kept for the next, small feed tensors included."""
+
+    def __init__(self, inputs: CData, outputs: CData, targets: CData) -> None:
+        self.status = new_status()
+        self.fed = ffi.new("TF_Tensor*[]", len(inputs))
+        self.fetched = ffi.new("TF_Tensor*[]", len(outputs))
+        self.nulls = [NULL] * len(outputs)
+        self.tensors: list[CData] = [None] * len(inputs)
+        self.views: list[Array | None] = [None] * len(inputs)
+        self.arguments = (
+            *(inputs, self.fed, len(inputs)),
+            *(outputs, self.fetched, len(outputs)),
+            *(targets, len(targets)),
+        )
+
+    def load(self, index: int, array: Array, dtype: DType) -> None:
+        self.fed[index] = self.tensors[index] = tensor = new_tensor(array, dtype)
+        reusable = 0 < array.nbytes < SMALL_BYTES and dtype is not dtypes.string
+        self.views[index] = view_of(tensor, array) if reusable else None
+
+    def release_large_feeds(self) -> None:
+        for index, view in enumerate(self.views):
+            if view is None:
+                self.tensors[index] = None
+
+
+class Runner:
+    """Feeds, fetches and targets in the form that TF_SessionRun takes."""
+
+    def __init__(
+        self,
+        feeds: Sequence[Feed],
+        fetches: Sequence[tuple[Output, DType]],
+        targets: Sequence[Node],
+    ) -> None:
+        self._feeds = feeds
+        self._dtypes = [dtype for _, dtype in fetches]
+        self._has_work = bool(fetches or targets)
+        self._free = deleter(lib.TF_DeleteTensor)
+        self._idle: list[_Frame] = []
+        self._arrays = (
+            ffi.new("TF_Output[]", [feed.output for feed in feeds]),
+            ffi.new("TF_Output[]", [output for output, _ in fetches]),
+            ffi.new("TF_Operation*[]", targets),
+        )
+
+    def run(
+        self,
+        session: CSession,
+        values: Collection[object],
+        options: RunOptions = DEFAULT_OPTIONS,
+    ) -> list[Value]:
+        """The value of each fetch. A run that raises drops its frame."""
+        feeds = self._feeds
+        if len(values) != len(feeds):
+            raise ArgumentTypeError(f"expected {len(feeds)} feeds, got {len(values)}")
+        try:
+            frame = self._idle.pop()
+        except IndexError:
+            frame = _Frame(*self._arrays)
+        loaded = False
+        for index, value in enumerate(values):
+            view, tensor = frame.views[index], frame.tensors[index]
+            if (
+                view is not None
+                and type(value) is np.ndarray
+                and value.dtype is view.dtype
+                and value.shape == view.shape
+                and moved(tensor) is tensor  # No variable or queue has kept its buffer.
+            ):
+                view[...] = value
+            else:
+                frame.load(index, feeds[index].convert(value), feeds[index].dtype)
+                loaded = True
+        status, slots, tensors = frame.status, frame.fetched, []
+        if options.partial:
+            arguments = session.pointer, options.partial, *frame.arguments, status
+            tensors = own_all(lib.TF_SessionPRun, slots, self._free, *arguments)
+        elif self._has_work:  # TensorFlow refuses a run with nothing to do.
+            tensors = own_all(
+                lib.TF_SessionRun,
+                slots,
+                self._free,
+                session.pointer,
+                options.proto,
+                *frame.arguments,
+                options.metadata,
+                status,
+            )
+        if loaded:  # First, so that a result that shares a feed's buffer can move.
+            frame.release_large_feeds()
+        if lib.TF_GetCode(status):
+            raise status_error(status)
+        slots[0 : len(tensors)] = frame.nulls
+        self._idle.append(frame)
+        return list(map(take_value, tensors, self._dtypes))

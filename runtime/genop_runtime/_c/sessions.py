@@ -1,0 +1,74 @@
+"""A TF_Session."""
+
+from collections.abc import Collection, Sequence
+from itertools import starmap
+
+from .api import NULL, CData, c_string, ffi, lib, process
+from .calls import checked, new_status
+from .devices import Device, list_devices
+from .graphs import CGraph, Output
+from .ownership import Handle, child_deleter, deleter, own, own_all, when_dropped
+
+
+class CSession(Handle):
+    """Each run holds a reference to this, so a session outlives its last run."""
+
+    def __init__(self, new: CData, *arguments: object) -> None:
+        made: list[CData] = []
+        status = new_status()
+        statuses = [ffi.cast("TF_Status*", status)]
+        close = map(deleter(lib.TF_CloseSession), made, statuses)
+        delete = map(child_deleter(lib.TF_DeleteSession, status), made, statuses)
+        self._owner = when_dropped(zip(close, delete))
+        checked(
+            lambda *args: made.extend(filter(None, starmap(new, [args]))), *arguments
+        )
+        [self.pointer] = made
+
+    def devices(self) -> list[Device]:
+        return list_devices(lib.TF_SessionListDevices, self.pointer)
+
+    def close(self) -> None:
+        """Cancel the runs in progress."""
+        if not process.forked:
+            checked(lib.TF_CloseSession, self.pointer)
+
+    def start_partial_run(
+        self, feeds: Sequence[Output], fetches: Sequence[Output]
+    ) -> object:
+        """The handle that each piece of the run must pass."""
+        slot, free = ffi.new("char*[1]"), deleter(lib.TF_DeletePRunHandle)
+        arguments = (
+            self.pointer,
+            feeds,
+            len(feeds),
+            fetches,
+            len(fetches),
+            NULL,
+            0,
+            slot,
+        )
+        return checked(own_all, lib.TF_SessionPRunSetup, slot, free, *arguments)[0]
+
+
+def new_session(graph: CGraph, config: bytes, target: str) -> CSession:
+    return CSession(lib.TF_NewSession, graph.pointer, _options(config, target))
+
+
+def load_session(
+    graph: CGraph, config: bytes, folder: bytes, tags: Collection[str]
+) -> CSession:
+    """Fill an empty graph from a SavedModel, and restore its variables."""
+    c_tags = [ffi.new("char[]", c_string(tag)) for tag in tags]
+    return CSession(
+        lib.TF_LoadSessionFromSavedModel,
+        *(_options(config, ""), NULL, folder, c_tags, len(c_tags), graph.pointer, NULL),
+    )
+
+
+def _options(config: bytes, target: str) -> CData:
+    options = own(lib.TF_NewSessionOptions, deleter(lib.TF_DeleteSessionOptions))
+    checked(lib.TF_SetConfig, options, config, len(config))
+    lib.TF_SetTarget(options, c_string(target))
+    process.has_threads = True
+    return options

@@ -1,0 +1,1 @@
+"""What a generated function needs: ops, tensors, scopes and the backend interface."""

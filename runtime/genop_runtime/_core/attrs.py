@@ -1,0 +1,224 @@
+"""Checking attr values and serializing them, in one way for both kinds of scope."""
+
+import operator
+import reprlib
+from collections.abc import Callable, Sequence
+from numbers import Real
+from types import UnionType
+from typing import Final, TypeVar, get_args, overload
+
+import numpy as np
+
+from .. import dtypes
+from .._c.graphs import Setting
+from .._values import wire
+from .._values.encoding import encode_dims, encode_tensor
+from .._values.fields import AttrValue, ListValue, NameAttrList
+from .._values.host import infer_dtype, to_array, to_bytes
+from .._values.shapes import to_dims
+from ..dtypes import DType, checked_dtype
+from ..errors import ArgumentTypeError, InvalidArgumentError
+from .function import Function
+
+Item = TypeVar("Item")
+
+REQUIRED: Final = object()
+_REMEMBERED = ("string", "int", "bool", "type")  # Equal values serialize alike.
+_LISTS = list, tuple
+_MAX_REMEMBERED = 64
+_MAX_REMEMBERED_BYTES = 256
+
+
+class Attr:
+    """An attr of an op, as a generated module declares it.
+
+    Args:
+        kind: The OpDef's spelling, such as "int" or "list(type)".
+        default: What the library uses when the attr is not sent.
+        allowed: A union of dtype classes, or a tuple of strings.
+        minimum: The least value of an int, or the least length of a list.
+        parameter: The Python parameter's name, where it is not `name`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        kind: str,
+        *,
+        default: object = REQUIRED,
+        allowed: object = None,
+        minimum: int | None = None,
+        parameter: str | None = None,
+    ) -> None:
+        self.name = name
+        self.default = default
+        self.minimum = minimum
+        self.parameter = parameter or name
+        self.is_list = kind.startswith("list(")
+        self.element = kind[5:-1] if self.is_list else kind
+        self._allowed = allowed
+        self._encode_element = _ENCODERS[self.element]
+        self._encoded_default: bytes | None = None
+        self._settings: dict[tuple[object, ...], Setting | None] = {}
+
+    def setting(self, value: object) -> Setting | None:
+        """What to send for `value`: nothing at the default, to suit older libraries."""
+        if self.element not in _REMEMBERED:
+            return self._setting(value)
+        items = value if isinstance(value, _LISTS) else (value,)
+        key = (type(value), *items, *map(type, items))  # 1, 1.0 and True are equal.
+        try:
+            return self._settings[key]
+        except TypeError:
+            return self._setting(value)
+        except KeyError:
+            if len(self._settings) >= _MAX_REMEMBERED:
+                self._settings.clear()
+        setting = self._setting(value)
+        if not setting or len(setting[1]) < _MAX_REMEMBERED_BYTES:
+            self._settings[key] = setting
+        return setting
+
+    def _setting(self, value: object) -> Setting | None:
+        encoded = self.encode(value)
+        return None if self.is_default(encoded) else (self.name.encode(), encoded)
+
+    def encode(self, value: object) -> bytes:
+        """Check `value` and serialize it as an AttrValue."""
+        if not self.is_list:
+            encoded = self._encode_element(value)
+            self.check(value)
+            return encoded
+        items = as_list(value)
+        encode = _listed_function if self.element == "func" else self._encode_element
+        encoded = wire.nested(AttrValue.list, b"".join(map(encode, items)))
+        self.check(items)
+        return encoded
+
+    def is_default(self, encoded: bytes) -> bool:
+        if self._encoded_default is None:
+            try:
+                self._encoded_default = self.encode(self.default)
+            except InvalidArgumentError:  # No default, or one that no caller may pass.
+                self._encoded_default = b""
+        return encoded == self._encoded_default
+
+    def check(self, value: object) -> None:
+        """Hold a value of the right kind against the minimum and the allowed set."""
+        items = as_list(value) if self.is_list else (value,)
+        if self.minimum is not None:
+            size = len(items) if self.is_list else value
+            if isinstance(size, int | np.integer) and size < self.minimum:
+                unit = " items" if self.is_list else ""
+                raise InvalidArgumentError(
+                    f"expected at least {self.minimum}{unit}, got {size}"
+                )
+        for item in items:
+            self._check_allowed(item)
+
+    def _check_allowed(self, item: object) -> None:
+        if isinstance(allowed := self._allowed, tuple):
+            if item not in allowed and to_bytes(item) not in map(to_bytes, allowed):
+                choices = ", ".join(map(repr, allowed))
+                raise InvalidArgumentError(
+                    f"{item!r} is not allowed; use one of {choices}"
+                )
+        elif isinstance(allowed, type | UnionType) and not isinstance(item, allowed):
+            classes = get_args(allowed) or (allowed,)
+            listed = (d for d in dtypes.BY_NAME.values() if type(d) in classes)
+            raise ArgumentTypeError(
+                f"{item} is not allowed; use one of {dtypes.listing(listed)}"
+            )
+
+
+class TypedValue:
+    """A tensor attr's value, with the dtype that the op needs it in."""
+
+    def __init__(self, value: object, dtype: DType) -> None:
+        self.value = value
+        self.dtype = dtype
+
+
+@overload
+def as_list(value: Sequence[Item]) -> Sequence[Item]: ...
+@overload
+def as_list(value: object) -> Sequence[object]: ...
+def as_list(value: object) -> Sequence[object]:
+    if isinstance(value, _LISTS):
+        return value
+    if isinstance(value, np.ndarray) and value.ndim:
+        return list(value)
+    if isinstance(value, Sequence) and not isinstance(value, str | bytes):
+        return value
+    raise _expected("a list", value)
+
+
+def _expected(kind: str, value: object) -> ArgumentTypeError:
+    return ArgumentTypeError(f"expected {kind}, got {reprlib.repr(value)}")
+
+
+def encode_string(value: object) -> bytes:
+    return wire.nested(AttrValue.s, to_bytes(value))
+
+
+def encode_int(value: object) -> bytes:
+    if type(value) is not int:
+        if not isinstance(value, int | np.integer) or isinstance(value, bool):
+            raise _expected("an int", value)
+        value = operator.index(value)
+    if not -(2**63) <= value < 2**63:
+        raise InvalidArgumentError(f"{value} does not fit in int64")
+    return wire.integer(AttrValue.i, value)
+
+
+def _encode_float(value: object) -> bytes:
+    if not isinstance(value, Real) or isinstance(value, bool):
+        raise _expected("a float", value)
+    try:
+        return wire.real(AttrValue.f, float(value))
+    except OverflowError:
+        raise InvalidArgumentError(f"{value} does not fit in float32") from None
+
+
+def encode_bool(value: object) -> bytes:
+    if not isinstance(value, bool | np.bool_):
+        raise _expected("a bool", value)
+    return wire.integer(AttrValue.b, int(value))
+
+
+def encode_type(value: object) -> bytes:
+    return wire.integer(AttrValue.type, checked_dtype(value).code)
+
+
+def _encode_shape(value: object) -> bytes:
+    return wire.nested(AttrValue.shape, encode_dims(to_dims(value)))
+
+
+def _encode_tensor(value: object) -> bytes:
+    if isinstance(value, TypedValue):
+        dtype, value = value.dtype, value.value
+    else:
+        dtype = infer_dtype([value])
+    return wire.nested(AttrValue.tensor, encode_tensor(to_array(value, dtype), dtype))
+
+
+def _encode_function(value: object, field: int = AttrValue.func) -> bytes:
+    if not isinstance(value, Function):
+        raise _expected("a function made by rt.function", value)
+    return wire.nested(field, wire.nested(NameAttrList.name, value.name.encode()))
+
+
+def _listed_function(value: object) -> bytes:
+    return _encode_function(value, field=ListValue.func)
+
+
+_ENCODERS: dict[str, Callable[[object], bytes]] = {
+    "string": encode_string,
+    "int": encode_int,
+    "float": _encode_float,
+    "bool": encode_bool,
+    "type": encode_type,
+    "shape": _encode_shape,
+    "tensor": _encode_tensor,
+    "func": _encode_function,
+}

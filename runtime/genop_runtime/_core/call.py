@@ -1,0 +1,73 @@
+"""The record of one op's use, from which its gradient follows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property
+
+from .. import protos
+from .._values.host import Value
+from ..errors import NameNotFoundError
+from ..protos.values import attr_value
+from ..registry import op_def
+from .function import Function
+from .tensor import Tensor
+
+
+class Call:
+    """A graph's node, or an op that ran eagerly, as a gradient rule sees it."""
+
+    type: str
+    """The op's name in the registry, such as "MatMul"."""
+    inputs: Sequence[Tensor]
+    """The tensors that it read, with each list spread out."""
+    outputs: Sequence[Tensor]
+    """The tensors that it gave, with each list spread out."""
+    needs: Sequence[bool]
+    """For each input, whether its gradient is wanted. A rule may give None if not."""
+    reached: Sequence[bool]
+    """For each output, whether it was used, so that its gradient is not just zeros."""
+    rereads = False
+    """Set by a rule that reads variables again, so that updates wait for it."""
+
+    def __init__(
+        self,
+        op_type: str,
+        inputs: Sequence[Tensor],
+        outputs: Sequence[Tensor],
+        read_attrs: Callable[[], Mapping[str, protos.Message]],
+        find_function: Callable[[str], Function],
+    ) -> None:
+        self.type = op_type
+        self.inputs = inputs
+        self.outputs = outputs
+        self.needs = [True] * len(inputs)
+        self.reached = [True] * len(outputs)
+        self._read_attrs = read_attrs
+        self.find_function = find_function
+
+    @cached_property
+    def attrs(self) -> Mapping[str, protos.Message]:
+        """The AttrValue message of each attr, those at their defaults included."""
+        return {**_defaults(self.type), **self._read_attrs()}
+
+    def attr(self, name: str) -> Value:
+        """An attr's value, in the form in which op functions take it."""
+        if name not in self.attrs:
+            raise NameNotFoundError(
+                f"{self.type} has no attr {name!r}; it has {sorted(self.attrs)}"
+            )
+        return attr_value(self.attrs[name], self.find_function)
+
+    def later_uses(self, handle: Tensor) -> Iterable[Call]:
+        """The calls on a resource that run after this one, and before its gradient."""
+        return ()
+
+    def __repr__(self) -> str:
+        return f"<Call of {self.type}>"
+
+
+@cache
+def _defaults(op_type: str) -> dict[str, protos.Message]:
+    attrs = op_def(op_type).attr
+    return {a.name: a.default_value for a in attrs if a.HasField("default_value")}

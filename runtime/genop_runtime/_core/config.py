@@ -1,0 +1,85 @@
+"""Options for sessions and eager scopes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .._c.process import compile_single_ops
+from .._values.fields import ConfigProto, GPUOptions, GraphOptions, OptimizerOptions
+from .._values.names import device_name
+from .._values.wire import integer, nested
+from ..errors import ArgumentTypeError, InvalidArgumentError
+from .attrs import as_list
+
+MAX_THREADS = 4096
+_XLA = integer(OptimizerOptions.global_jit_level, OptimizerOptions.ON_1) + integer(
+    OptimizerOptions.cpu_global_jit, True
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    """The common fields of TensorFlow's ConfigProto. For the rest, pass its bytes."""
+
+    __module__ = "genop_runtime"  # What pickles record.
+
+    intra_op_threads: int = 0
+    """Threads within one op; 0 is one per core. The process's first choice holds."""
+    inter_op_threads: int = 0
+    """Threads for independent ops; 0 shares the process's pool."""
+    run_in_caller_thread: bool = False
+    """Run ops one by one in the calling thread: much faster for small graphs."""
+    soft_placement: bool = False
+    """Move an op elsewhere if its device is absent or has no kernel for it."""
+    xla: bool = False
+    """Compile clusters of ops with XLA, on the CPU too, down to single ops. TensorFlow
+    has one least cluster size for the whole process, so from then on any other session
+    that turns XLA on, as with a ConfigProto's bytes, compiles single ops too."""
+    gpu_memory_growth: bool = False
+    """Take GPU memory as needed, not all at once."""
+    device_filters: Sequence[str] = ()
+    """In a cluster, wait only for the workers that match, such as "/job:ps"."""
+    place_pruned_graph: bool | None = None
+    """Place only what a run needs, so that a node without a kernel or a device fails
+    no other run. It rules out Grappler's optimizations, and partial runs that use
+    variables. By default it is on for a Session and off for a SavedModel."""
+
+    def __post_init__(self) -> None:
+        for threads in self.intra_op_threads, self.inter_op_threads:
+            if not (isinstance(threads, int) and 0 <= threads <= MAX_THREADS):
+                raise InvalidArgumentError(
+                    f"a thread count must be 0 to {MAX_THREADS}, not {threads!r}"
+                )
+        if self.run_in_caller_thread and self.inter_op_threads:
+            raise InvalidArgumentError("run_in_caller_thread excludes inter_op_threads")
+        filters = tuple(map(device_name, as_list(self.device_filters)))
+        object.__setattr__(self, "device_filters", filters)
+
+
+def encode_config(config: Config | bytes | None, *, place_pruned_graph: bool) -> bytes:
+    """A serialized ConfigProto. Bytes pass through untouched."""
+    if isinstance(config, bytes):
+        return config
+    if not isinstance(config := config or Config(), Config):
+        raise ArgumentTypeError(f"expected a Config or bytes, got {config!r}")
+    if config.place_pruned_graph is not None:
+        place_pruned_graph = config.place_pruned_graph
+    graph_options = integer(GraphOptions.place_pruned_graph, place_pruned_graph)
+    if config.xla:
+        compile_single_ops()  # By default, fewer than four connected ops are left out.
+        graph_options += nested(GraphOptions.optimizer_options, _XLA)
+    pool = -1 if config.run_in_caller_thread else config.inter_op_threads
+    growth = integer(GPUOptions.allow_growth, config.gpu_memory_growth)
+    return b"".join(
+        [
+            integer(ConfigProto.intra_op_parallelism_threads, config.intra_op_threads),
+            *(
+                nested(ConfigProto.device_filters, f.encode())
+                for f in config.device_filters
+            ),
+            integer(ConfigProto.inter_op_parallelism_threads, pool),
+            nested(ConfigProto.gpu_options, growth),
+            integer(ConfigProto.allow_soft_placement, config.soft_placement),
+            integer(ConfigProto.use_per_session_threads, pool > 0),
+            nested(ConfigProto.graph_options, graph_options),
+        ]
+    )

@@ -1,0 +1,115 @@
+"""What becomes of a scope's errors, and the results that stand in after one."""
+
+from __future__ import annotations
+
+import os
+import sys
+import traceback
+from collections.abc import Sequence, Sized
+from numbers import Integral
+from typing import TYPE_CHECKING, NoReturn, cast
+
+from ..errors import AbsentError, Error, FailedPreconditionError
+from .op import MAX_OUTPUTS, Op, Result
+from .operation import Operation
+from .tensor import Tensor
+
+if TYPE_CHECKING:
+    from .scope import Scope
+
+_RUNTIME = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+
+class Family:
+    """The state that a scope shares with all those derived from it."""
+
+    def __init__(self, defer_errors: bool) -> None:
+        self._defers = defer_errors
+        self._end: str | None = None
+        self.error: Error | None = None
+        self.is_stopped = False
+        """It holds an error or has ended, so that its ops do nothing."""
+
+    def end(self, reason: str) -> None:
+        self._end, self.is_stopped = reason, True
+
+    def check(self) -> None:
+        """Raise if the family is stopped. `fail` takes that error like any other."""
+        if self._end:
+            raise FailedPreconditionError(self._end)
+        if self.error:
+            raise FailedPreconditionError("an earlier op failed")
+
+    def fail(self, error: Error, context: str) -> Error:
+        """Raise `error`, or hold it and return the first one held."""
+        error = error.within(context)
+        if self._end or not self._defers:
+            raise error.with_traceback(sys.exc_info()[2]) from None
+        if self.error is None:
+            caught = sys.exc_info()[2]
+            frames = [*traceback.extract_stack(), *traceback.extract_tb(caught)]
+            error.stack = traceback.StackSummary.from_list(
+                [frame for frame in frames if not frame.filename.startswith(_RUNTIME)]
+            )
+            error.add_note("It arose here:\n" + "".join(error.stack.format()).rstrip())
+            self.error, self.is_stopped = error, True
+        return self.error
+
+
+class _Unbuilt:
+    """Makes every real use of a result report the first error."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+
+    def _no_node(self) -> Error:
+        return AbsentError(
+            f"this result was never built, after an earlier error: {self.scope.error}"
+        )
+
+    @property
+    def owner(self) -> NoReturn:
+        raise self._no_node()
+
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    def __repr__(self) -> str:
+        return f"<not built: {self.scope.error}>"
+
+
+class UnbuiltTensor(_Unbuilt, Tensor):  # type: ignore[misc]
+    # Both are unknown, and may be passed on to ops, which do nothing.
+    dtype = shape = None
+
+    def _nodes(self) -> NoReturn:
+        raise self._no_node()
+
+
+class UnbuiltOperation(_Unbuilt, Operation): ...  # type: ignore[misc]
+
+
+def unbuilt_result(
+    scope: Scope, op: Op[Result], inputs: Sequence[object], attrs: Sequence[object]
+) -> Result:
+    """A result of the right structure, as far as unchecked arguments reveal it."""
+    if not op.outputs:
+        return cast(Result, UnbuiltOperation(scope))
+    given: dict[object, object] = {
+        attr.name: value for attr, value in zip(op.explicit, attrs, strict=True)
+    }
+    for arg, value in zip(op.inputs, inputs, strict=True):
+        if op.is_list(arg):
+            given[arg.length or arg.dtype] = value
+    lengths = [
+        _length(given.get(arg.length or arg.dtype)) if op.is_list(arg) else None
+        for arg in op.outputs
+    ]
+    count = sum(1 if length is None else length for length in lengths)
+    return op.pack([UnbuiltTensor(scope)] * count, lengths)
+
+
+def _length(value: object) -> int:
+    if isinstance(value, Integral) and 0 <= int(value) <= MAX_OUTPUTS:
+        return int(value)
+    return len(value) if isinstance(value, Sized) else 1

@@ -1,0 +1,67 @@
+"""The value of a function attr, and the functions that a backend holds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from .. import dtypes
+from .._c.ownership import View
+from .._values.traversal import sources_first
+from ..dtypes import DType
+from ..errors import ArgumentTypeError
+from .operation import Operation
+from .tensor import Tensor
+
+
+@dataclass(frozen=True)
+class Function(View):
+    """A traced function, made by `function` and registered wherever it is used."""
+
+    name: str
+    """Ends in a hash of the body."""
+    input_dtypes: tuple[DType, ...]
+    """The dtypes of its arguments."""
+    output_dtypes: tuple[DType, ...]
+    """The dtypes of its results."""
+    definition: bytes = field(repr=False, compare=False)
+    """A serialized FunctionDef."""
+    callees: Mapping[str, Function] = field(repr=False, compare=False)
+    """The functions that the body names."""
+    is_stateful: bool = field(repr=False, compare=False)
+    """Whether a call has effects, or results that its arguments do not determine."""
+    captures: Sequence[Tensor] = field(default=(), repr=False)
+    """The outer tensors that the body uses. The definition takes them last."""
+    awaited: Sequence[Operation] = field(default=(), repr=False)
+    """The outer operations that the body waits for."""
+
+    def check_call(
+        self, attr: str, inputs: Sequence[object], outputs: Sequence[object]
+    ) -> None:
+        """Hold the function against its op's attrs. Eagerly, a mismatch would abort."""
+        if attr == "cond":  # One result, of any dtype.
+            outputs = self.output_dtypes[:1] or (dtypes.bool,)
+        if (self.input_dtypes, self.output_dtypes) != (tuple(inputs), tuple(outputs)):
+            raise ArgumentTypeError(
+                f"{attr}: expected a function from {list(inputs)} to {list(outputs)}, "
+                f"got one from {list(self.input_dtypes)} to {list(self.output_dtypes)}"
+            )
+
+
+class Library(dict[str, Function]):
+    """The functions that a graph or an eager context was given, by name."""
+
+    def add(self, function: Function, install: Callable[[bytes], None]) -> None:
+        """Install the function and all that it calls, but each only once."""
+
+        def callees(caller: Function) -> list[Function]:
+            return [] if self._holds(caller) else list(caller.callees.values())
+
+        for needed in sources_first([function], callees):
+            if not self._holds(needed):
+                install(needed.definition)  # It refuses another body for a known name.
+                self[needed.name] = needed
+
+    def _holds(self, function: Function) -> bool:
+        known = self.get(function.name)
+        return known is not None and known.definition == function.definition

@@ -1,0 +1,84 @@
+"""What ties a generated package to this runtime and to the loaded library."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from pathlib import Path
+
+from ..errors import Error, NotFoundError
+from ..registry import load_op_library, op_def, tensorflow_version
+
+FORMAT = 1
+"""The newest format of generated packages. Every earlier one is served too."""
+
+_imported: set[Path] = set()
+
+
+class Package:
+    """The origin of a generated package.
+
+    Args:
+        file: A file of the package; op libraries are found relative to it.
+        format: The version of the generated code's contract with the runtime.
+        tensorflow: The version that the ops came from, if known.
+    """
+
+    def __init__(self, file: str, *, format: int, tensorflow: str | None) -> None:
+        self._folder = Path(file).absolute().parent
+        self._tensorflow = tensorflow
+        if not 1 <= format <= FORMAT:
+            raise ImportError(
+                f"{self._folder} has package format {format}, and this genop_runtime "
+                f"serves formats up to {FORMAT}: upgrade genop or generate it again"
+            )
+        _imported.add(self._folder)
+
+    def link(self, op_type: str, library: str | None) -> set[str] | None:
+        """Make an op ready for use; name its attrs if they may not be the package's."""
+        if library:
+            load_op_library(self._folder / library)
+        elif self._tensorflow == tensorflow_version():
+            return None
+        try:
+            return {attr.name for attr in op_def(op_type).attr}
+        except NotFoundError:
+            raise NotFoundError(self.lacks("this op")) from None
+
+    def lacks(self, what: str) -> str:
+        origin = f"TensorFlow {self._tensorflow}" if self._tensorflow else "a file"
+        return (
+            f"the loaded TensorFlow {tensorflow_version()} does not have {what}; "
+            f"{self._folder.name} was generated from {origin}"
+        )
+
+
+def load_imported_libraries() -> list[Error]:
+    """Load the op libraries of each package imported so far; list the failures."""
+    import json
+
+    failures = []
+    for folder in sorted(_imported):
+        if (manifest := folder / "_manifest.json").is_file():
+            for library in json.loads(manifest.read_bytes())["libraries"]:
+                try:
+                    load_op_library(folder / library)
+                except Error as error:
+                    failures.append(error)
+    return failures
+
+
+def export_lazily(
+    package: str, modules: Mapping[str, Sequence[str]], hidden: Sequence[str] = ()
+) -> None:
+    """Give `package` the names in `modules`, importing each module on first use."""
+    homes = {name: module for module, names in modules.items() for name in names}
+    listed = sorted(homes.keys() - hidden)
+    namespace = vars(sys.modules[package])
+
+    def load(name: str) -> object:
+        if name not in homes:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        namespace[name] = getattr(import_module(f"{package}.{homes[name]}"), name)
+        return namespace[name]
+
+    namespace.update(__getattr__=load, __dir__=listed.copy, __all__=listed)

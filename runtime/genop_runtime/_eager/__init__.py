@@ -1,0 +1,1 @@
+"""The backend that runs each op at once."""

@@ -1,0 +1,1 @@
+"""The backend that adds nodes to a graph, and the sessions that run it."""

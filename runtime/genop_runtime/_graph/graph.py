@@ -1,0 +1,132 @@
+"""Graph: looking things up in it, and moving it to and from a GraphDef."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from .. import protos
+from .._c.graphs import output_count
+from .._c.importing import ImportOptions
+from .._c.ownership import Handle
+from .._core.attrs import as_list
+from .._core.operation import Operation
+from .._core.tensor import Tensor
+from .._values.names import split_tensor_name
+from ..errors import ArgumentTypeError, NameNotFoundError
+from . import importing
+from .backend import GraphBackend
+from .editing import GraphEditor
+from .store import Store
+from .views import GraphOperation, tensors_at
+
+
+class Graph(Handle):
+    """A computation: operations joined by tensors. It can grow but never shrink."""
+
+    def __init__(self) -> None:
+        self._store = Store()
+
+    @staticmethod
+    def from_bytes(data: bytes) -> Graph:
+        """The graph that a serialized GraphDef describes."""
+        graph = Graph()
+        graph.import_graph_def(data)
+        return graph
+
+    def to_bytes(self) -> bytes:
+        """The graph as a serialized GraphDef."""
+        return self._store.to_bytes()
+
+    def edit(self) -> GraphEditor[Graph]:
+        """An editable copy, whose `build()` gives a new graph."""
+        return GraphEditor(self.to_bytes(), Graph.from_bytes)
+
+    def import_graph_def(
+        self,
+        data: bytes,
+        *,
+        prefix: str = "",
+        input_map: Mapping[str, Tensor] | None = None,
+        control_map: Mapping[str, Operation] | None = None,
+        control_dependencies: Sequence[Operation] = (),
+        return_tensors: Sequence[str] = (),
+        return_operations: Sequence[str] = (),
+    ) -> Imported:
+        """Add the nodes of a serialized GraphDef: all of them or, on failure, none.
+
+        Args:
+            prefix: Put before each imported name, with a slash.
+            input_map: Tensors of this graph to use in place of imported ones.
+            control_map: Operations to use in place of imported control inputs.
+            control_dependencies: Operations that all imported ones wait for.
+            return_tensors: Names in the GraphDef of tensors to return.
+            return_operations: Names in the GraphDef of operations to return.
+        """
+        graph_def, backend = protos.parse("GraphDef", data), backend_of(self)
+        options = ImportOptions(
+            prefix,
+            {k: backend.own_tensor(v).output for k, v in (input_map or {}).items()},
+            {k: backend.own_operation(v).node for k, v in (control_map or {}).items()},
+            [backend.own_operation(op).node for op in as_list(control_dependencies)],
+            as_list(return_tensors),
+            as_list(return_operations),
+        )
+        outputs, nodes = importing.add_graph_def(self._store, graph_def, options)
+        return Imported(
+            tensors_at(self, self._store, outputs),
+            list(map(backend.operation, nodes)),
+            importing.unused_mappings(graph_def, options),
+        )
+
+    def __getitem__(self, name: str) -> Operation:
+        return self._operation(name)
+
+    def tensor(self, name: str) -> Tensor:
+        """The tensor called `"op:1"`; a bare `"op"` means its first output."""
+        op_name, index = split_tensor_name(name)
+        node = self._operation(op_name).node
+        if index >= (count := output_count(node)):
+            raise NameNotFoundError(
+                f"the graph has no tensor {name!r}: {op_name!r} has {count} outputs"
+            )
+        return tensors_at(self, self._store, [(node, index)])[0]
+
+    def __contains__(self, item: Operation | str) -> bool:
+        if isinstance(item, Operation):
+            return item.owner is self._store
+        return self._store.find(item) is not None
+
+    def __iter__(self) -> Iterator[Operation]:
+        """The operations that the graph has now."""
+        return map(backend_of(self).operation, self._store.nodes())
+
+    def __len__(self) -> int:
+        return len(self._store.nodes())
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __repr__(self) -> str:
+        return f"<Graph of {len(self)} operations>"
+
+    def _operation(self, name: str) -> GraphOperation:
+        if (node := self._store.find(name)) is None:
+            raise NameNotFoundError(f"the graph has no operation {name!r}")
+        return GraphOperation(self, self._store, node)
+
+
+class Imported(NamedTuple):
+    """What `Graph.import_graph_def` was asked to return."""
+
+    tensors: list[Tensor]
+    operations: list[Operation]
+    unused_mappings: list[str]
+    """The keys of the maps that replaced nothing."""
+
+
+def backend_of(graph: Graph) -> GraphBackend:
+    """The runtime's way into a graph. Holding its backend would make it a cycle."""
+    if not isinstance(graph, Graph):
+        raise ArgumentTypeError(f"expected a Graph, as finalize() gives, got {graph!r}")
+    return GraphBackend(graph, graph._store)

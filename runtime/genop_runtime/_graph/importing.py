@@ -1,0 +1,100 @@
+"""Importing a GraphDef, and refusing what would import but then fail every run."""
+
+from collections.abc import Collection
+
+from .._c.graphs import Node, Output
+from .._c.importing import ImportOptions, import_graph_def
+from .._core.package import load_imported_libraries
+from .._values.facts import facts
+from .._values.names import device_name, node_name, split_tensor_name
+from ..errors import Error, InvalidArgumentError, NotFoundError
+from ..protos import Message
+from ..protos.graphs import function_attrs, function_bodies, op_counts, rename_variable
+from ..registry import missing_ops, tensorflow_version
+from .store import Store
+
+
+def add_graph_def(
+    store: Store, graph_def: Message, options: ImportOptions
+) -> tuple[list[Output], list[Node]]:
+    """Add every node or, on failure, none. This may change `graph_def`."""
+    bodies = function_bodies(graph_def)
+    with store.lock:
+        known = {*store.traced, *store.imported}
+        require_ops(graph_def, known)
+        for node in graph_def.node:
+            _check_node(node, known, bodies)
+        for node in (node for body in bodies.values() for node in body):
+            _spell_out_device(node)
+        if options.prefix:
+            _prepare_for_prefix(store, graph_def, node_name(options.prefix))
+        results = import_graph_def(store, graph_def.SerializeToString(), options)
+        store.imported.update(bodies)
+    return results
+
+
+def require_ops(graph_def: Message, functions: Collection[str] = ()) -> None:
+    """Refuse a graph with an op that no loaded library or imported package has."""
+    needed = op_counts(graph_def, reachable_only=True).keys() - functions
+    if not missing_ops(needed):
+        return
+    failures = load_imported_libraries()
+    if missing := missing_ops(needed):
+        advice = (
+            failures[0]
+            if failures
+            else (
+                "for a custom op, import its package or call rt.load_op_library(path)"
+            )
+        )
+        raise NotFoundError(
+            f"TensorFlow {tensorflow_version()} has no op {', '.join(missing)}: "
+            f"{advice}"
+        )
+
+
+def unused_mappings(graph_def: Message, options: ImportOptions) -> list[str]:
+    """The keys that replaced nothing. The C API's list is freed memory in 2.15."""
+    if not options.input_map and not options.control_map:
+        return []
+    edges = {edge for node in graph_def.node for edge in node.input}
+    read = {split_tensor_name(name) for name in (*edges, *options.return_tensors)}
+    return sorted(
+        [key for key in options.input_map if split_tensor_name(key) not in read]
+        + [
+            key
+            for key in options.control_map
+            if f"^{key.removeprefix('^')}" not in edges
+        ]
+    )
+
+
+def _check_node(node: Message, *functions: Collection[str]) -> None:
+    _spell_out_device(node)
+    for name in function_attrs(node):
+        if not any(name in names for names in functions) and missing_ops([name]):
+            raise NotFoundError(
+                f"node {node.name!r}: the graph has no function {name!r}"
+            )
+
+
+def _spell_out_device(node: Message) -> None:
+    try:
+        if node.device:
+            node.device = device_name(node.device)
+    except Error as error:
+        raise error.within(f"node {node.name!r}") from None
+
+
+def _prepare_for_prefix(store: Store, graph_def: Message, prefix: str) -> None:
+    """TensorFlow prefixes only node names, and does not check them for clashes."""
+    prefix = prefix.removesuffix("/")
+    for node in graph_def.node:
+        if store.find(name := f"{prefix}/{node.name}"):
+            raise InvalidArgumentError(
+                f"the graph already has a node {name!r}: use another prefix"
+            )
+        rename_variable(node, name)
+        if facts(node.op).enters_frame:  # Two loops must not share a frame.
+            frame = node.attr["frame_name"]
+            frame.s = b"%b/%b" % (prefix.encode(), frame.s)

@@ -1,0 +1,232 @@
+"""Running graphs."""
+
+import math
+import weakref
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from numbers import Real
+from typing import TYPE_CHECKING, Self
+
+from .. import protos
+from .._c.devices import Device
+from .._c.ownership import Handle
+from .._c.runs import DEFAULT_OPTIONS, RunOptions
+from .._c.sessions import CSession, new_session
+from .._core import later
+from .._core.attrs import as_list
+from .._core.config import Config, encode_config
+from .._core.tensor import Tensor
+from .._values import fields
+from .._values.host import Value
+from .._values.nests import rebuild
+from .._values.wire import integer
+from ..errors import FailedPreconditionError, InvalidArgumentError
+from .graph import Graph, backend_of
+from .partial_runs import PartialRun, require_stateless
+from .steps import Feeds, Fetch, Fetches, Step, checked_feeds, fetch_leaves
+
+if TYPE_CHECKING:
+    from .._models.variables import Variables
+
+_MAX_STEPS = 1024
+_NO_TARGETS = ()
+_TRACE = integer(fields.RunOptions.trace_level, fields.RunOptions.FULL_TRACE) + integer(
+    fields.RunOptions.output_partition_graphs, True
+)
+
+
+class Session(Handle):
+    """Runs a graph and holds its variables. Threads may share one.
+
+    Args:
+        target: A server's target, such as "grpc://host:2222"; by default, this process.
+        config: A `Config`, or a serialized ConfigProto.
+    """
+
+    # Partial runs cannot work with place_pruned_graph, so each gets a twin without.
+    _new_twin: "Callable[[], Session] | None" = None
+
+    def __init__(
+        self, graph: Graph, *, target: str = "", config: Config | bytes | None = None
+    ) -> None:
+        store = backend_of(graph).owner
+        encoded = encode_config(config, place_pruned_graph=True)
+        self._attach(graph, new_session(store, encoded, target))
+        chosen = config or Config()
+        if isinstance(chosen, Config) and chosen.place_pruned_graph is not False:
+            whole = replace(chosen, place_pruned_graph=False)
+            self._new_twin = lambda: Session(graph, target=target, config=whole)
+
+    @classmethod
+    def around(cls, graph: Graph, session: CSession) -> Self:
+        """For the runtime's own use: a session that the C API has already made."""
+        self = cls.__new__(cls)
+        self._attach(graph, session)
+        return self
+
+    def _attach(self, graph: Graph, session: CSession) -> None:
+        self.graph = graph
+        """The graph that it runs."""
+        self._store = backend_of(graph).owner
+        self._session: CSession | None = session
+        self._steps: dict[object, Step] = {}
+        self._last: tuple[object, Step] | None = None
+        self._twins: list[weakref.ref[Session]] = []
+
+    @property
+    def variables(self) -> "Variables":
+        """The graph's variables as arrays, by name. Assigning to a key sets one."""
+        return later.stored_variables.session_variables(self)
+
+    def initialize(self, feeds: Feeds | None = None) -> None:
+        """Give every `rt.Variable` of the graph its initial value.
+
+        Args:
+            feeds: Values for the placeholders that initial values depend on.
+        """
+        self.live()
+        for initializers in later.variables.initializers(self.graph):
+            self.run(initializers, feeds)
+
+    def run(
+        self,
+        fetches: Fetches,
+        feeds: Feeds | None = None,
+        *,
+        targets: Sequence[Fetch] = (),
+        timeout: float | None = None,
+    ) -> Value:
+        """Compute `fetches`, and return their values in the same structure.
+
+        Args:
+            fetches: Tensors, operations (which give None) or names, nested at will.
+            feeds: Values to use for tensors, by tensor or by name.
+            targets: Operations to run for their effects.
+            timeout: Seconds until DeadlineExceededError. Ctrl-C cannot stop a run.
+        """
+        options = DEFAULT_OPTIONS if timeout is None else run_options(timeout)
+        return self._run(fetches, feeds, targets, options)
+
+    def trace(
+        self,
+        fetches: Fetches,
+        feeds: Feeds | None = None,
+        *,
+        targets: Sequence[Fetch] = (),
+        timeout: float | None = None,
+    ) -> tuple[Value, protos.Message]:
+        """Like `run`, but also return the RunMetadata: timings and executed graphs."""
+        options = RunOptions(_TRACE + _timeout(timeout), traced=True)
+        values = self._run(fetches, feeds, targets, options)
+        return values, protos.parse("RunMetadata", options.read_metadata())
+
+    def prepare(
+        self,
+        fetches: Fetches,
+        feeds: Sequence[Tensor | str] = (),
+        *,
+        targets: Sequence[Fetch] = (),
+        timeout: float | None = None,
+    ) -> Callable[..., Value]:
+        """A faster `run` for one combination. It takes the feed values in order."""
+        self.live()
+        flat = fetch_leaves(fetches)
+        step = Step(self.graph, flat, as_list(feeds), as_list(targets))
+        structure = rebuild(fetches, iter(flat))  # The caller may change theirs.
+        single, options = isinstance(fetches, Tensor), run_options(timeout)
+
+        def call(*values: object) -> Value:
+            results = step.run(self._session or self.live(), values, options)
+            return results[0] if single else rebuild(structure, iter(results))
+
+        return call
+
+    def partial_run(
+        self,
+        fetches: Fetches,
+        feeds: Sequence[Tensor | str] = (),
+        *,
+        targets: Sequence[Fetch] = (),
+    ) -> PartialRun:
+        """Start one run that will be fed and fetched piece by piece."""
+        step = Step(self.graph, fetch_leaves(fetches), as_list(feeds), as_list(targets))
+        self.live()  # A closed session makes no twin.
+        session = self
+        if self._new_twin:
+            require_stateless(self.graph, step)
+            session = self._new_twin()
+            self._twins = [weakref.ref(session), *(t for t in self._twins if t())]
+        return PartialRun(self.graph, session.live, step)
+
+    def devices(self) -> list[Device]:
+        """The devices that ops can be placed on."""
+        return self.live().devices()
+
+    def close(self) -> None:
+        """Cancel any runs in progress and release the session's resources."""
+        session, self._session = self._session, None
+        if session:
+            session.close()
+        for twin in filter(None, (twin() for twin in self._twins)):
+            twin.close()
+
+    def live(self) -> CSession:
+        """For the runtime's own use: what a `Step` runs in, unless it is closed."""
+        if not (session := self._session):
+            raise FailedPreconditionError("the session is closed")
+        return session
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Session, {'open' if self._session else 'closed'}>"
+
+    def _run(
+        self,
+        fetches: Fetches,
+        feeds: Feeds | None,
+        targets: Sequence[Fetch],
+        options: RunOptions,
+    ) -> Value:
+        session = self._session or self.live()
+        if type(feeds) is not dict:
+            feeds = checked_feeds(feeds)
+        single = type(fetches) is Tensor
+        flat = (fetches,) if single else tuple(fetch_leaves(fetches))
+        also = () if targets is _NO_TARGETS else tuple(fetch_leaves(targets))
+        key = flat, tuple(feeds), also, self._store.shape_revision
+        # Comparing the same tensors is cheaper than hashing them.
+        if (last := self._last) is None or last[0] != key:
+            self._last = last = key, self._step(key, flat, feeds, also)
+        results = last[1].run(session, feeds.values(), options)
+        return results[0] if single else rebuild(fetches, iter(results))
+
+    def _step(
+        self,
+        key: object,
+        fetches: Iterable[object],
+        feeds: Feeds,
+        targets: Iterable[object],
+    ) -> Step:
+        if not (step := self._steps.get(key)):
+            if len(self._steps) >= _MAX_STEPS:
+                self._steps.clear()
+            step = self._steps[key] = Step(self.graph, fetches, feeds, targets)
+        return step
+
+
+def run_options(timeout: float | None) -> RunOptions:
+    return RunOptions(_timeout(timeout))
+
+
+def _timeout(seconds: float | None) -> bytes:
+    if seconds is None:
+        return b""
+    if not (isinstance(seconds, Real) and float(seconds) > 0):
+        raise InvalidArgumentError(f"timeout must be above 0 seconds, not {seconds!r}")
+    milliseconds = math.ceil(min(float(seconds), 1e9) * 1000)
+    return integer(fields.RunOptions.timeout_in_ms, milliseconds)

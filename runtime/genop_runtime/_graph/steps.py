@@ -1,0 +1,136 @@
+"""One combination of feeds, fetches and targets, resolved once and run many times."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+from .._c.runs import DEFAULT_OPTIONS, Feed, Runner, RunOptions
+from .._c.sessions import CSession
+from .._core.operation import Operation
+from .._core.tensor import Tensor
+from .._values.host import Array, Value, to_array
+from .._values.nests import leaves
+from .._values.shapes import Shape, admits
+from ..dtypes import DType
+from ..errors import ArgumentTypeError, Error, InvalidArgumentError
+from .graph import Graph, backend_of
+from .views import GraphOperation
+
+Fetch: TypeAlias = Tensor | Operation | str
+# A mapping's keys are invariant, so no narrower type would take a user's dict.
+Fetches: TypeAlias = Fetch | Sequence["Fetches"] | Mapping[Any, "Fetches"]
+Feeds: TypeAlias = Mapping[Any, object]
+
+
+def checked_feeds(feeds: Feeds | None) -> Feeds:
+    if not isinstance(feeds, Mapping | None):
+        raise ArgumentTypeError(f"feeds must be a dict, not {type(feeds).__name__}")
+    return feeds or {}
+
+
+def fetch_leaves(fetches: object) -> list[object]:
+    """The tensors, operations and names in nested lists, tuples and mappings."""
+    for leaf in (found := leaves(fetches)):
+        if not isinstance(leaf, Tensor | Operation | str):
+            raise ArgumentTypeError(
+                f"cannot fetch {leaf!r}: expected a Tensor, an Operation, a name, "
+                "or a list, tuple or dict of them"
+            )
+    return found
+
+
+class Step:
+    """Feeds, fetches and targets, each given as a view or by name.
+
+    Args:
+        labels: What errors call each feed, if not by its tensor's name.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        fetches: Iterable[object],
+        feeds: Iterable[object],
+        targets: Iterable[object] = (),
+        labels: Sequence[str] = (),
+    ) -> None:
+        self._backend = backend_of(graph)  # The runner's arrays point into the graph.
+        self.fed = [self._tensor(feed) for feed in feeds]
+        self.fetches = [self._fetch(fetch) for fetch in fetches]
+        places: dict[object, int] = {x: index for index, x in enumerate(self.fed)}
+        # TensorFlow refuses to fetch a fed tensor, so those are answered here.
+        self.computed = [
+            x for x in self.fetches if isinstance(x, Tensor) and x not in places
+        ]
+        self.operations = [x for x in self.fetches if isinstance(x, GraphOperation)]
+        self.operations += map(self._target, targets)
+        gaps = [
+            (position, places.get(item))
+            for position, item in enumerate(self.fetches)
+            if isinstance(item, Operation) or item in places
+        ]
+        labels = labels or [f"feed {tensor.name!r}" for tensor in self.fed]
+        inputs = [
+            Feed(x.output, x.dtype, partial(_convert, label, x.dtype, x.shape))
+            for label, x in zip(labels, self.fed)
+        ]
+        outputs = [(tensor.output, tensor.dtype) for tensor in self.computed]
+        nodes = [operation.node for operation in self.operations]
+        runner = Runner(inputs, outputs, nodes)
+        self.run = _GapFiller(runner, inputs, gaps).run if gaps else runner.run
+        """Gives one value for each fetch, None for an operation."""
+
+    def _tensor(self, item: object) -> Tensor:
+        if isinstance(item, str):
+            item = self._backend.graph.tensor(item)
+        if (tensor := self._backend.own_tensor(item)).dtype.is_opaque:
+            raise ArgumentTypeError(
+                f"{tensor.name!r} is a {tensor.dtype}, which cannot be fed or fetched"
+            )
+        return tensor
+
+    def _fetch(self, item: object) -> Tensor | GraphOperation:
+        if isinstance(item, str) and ":" not in item:
+            if not (operation := self._target(item)).outputs:
+                return operation
+        return self._target(item) if isinstance(item, Operation) else self._tensor(item)
+
+    def _target(self, item: object) -> GraphOperation:
+        if isinstance(item, str):
+            graph = self._backend.graph
+            item = graph.tensor(item) if ":" in item else graph[item]
+        return self._backend.own_operation(item)
+
+
+class _GapFiller(NamedTuple):
+    """Answers the fetches that TensorFlow does not: operations and fed tensors."""
+
+    runner: Runner
+    feeds: Sequence[Feed]
+    gaps: Sequence[tuple[int, int | None]]
+    """The position of each such fetch, and of its feed."""
+
+    def run(
+        self,
+        session: CSession,
+        values: Collection[object],
+        options: RunOptions = DEFAULT_OPTIONS,
+    ) -> list[Value]:
+        results = self.runner.run(session, values, options)
+        for position, feed in self.gaps:
+            results.insert(position, None)
+            if feed is not None:
+                results[position] = self.feeds[feed].convert([*values][feed]).copy()[()]
+        return results
+
+
+def _convert(label: str, dtype: DType, shape: Shape | None, value: object) -> Array:
+    try:
+        array = to_array(value, dtype)
+    except Error as error:
+        raise error.within(label) from None
+    if not admits(shape, array.shape):  # TensorFlow checks only the dtype.
+        raise InvalidArgumentError(
+            f"{label}: expected shape {shape}, got {array.shape}"
+        )
+    return array

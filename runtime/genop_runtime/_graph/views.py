@@ -1,0 +1,104 @@
+"""A graph's nodes and their outputs. Each view keeps its graph alive."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from .. import dtypes, protos
+from .._c import graphs
+from .._c.graphs import Node, Output
+from .._core.operation import Operation
+from .._core.scope import Scope
+from .._core.tensor import Tensor
+from .._values.host import Value
+from ..errors import NameNotFoundError
+from ..protos.values import attr_value
+from .store import Store
+
+if TYPE_CHECKING:
+    from .graph import Graph
+
+
+class GraphOperation(Operation):
+    __slots__ = ("_graph", "node")
+
+    owner: Store
+
+    def __init__(self, graph: Graph, owner: Store, node: Node) -> None:
+        self._graph = graph
+        self.owner = owner
+        self.node = node
+
+    @property
+    def type(self) -> str:
+        return graphs.type_of(self.node)
+
+    @property
+    def graph(self) -> Graph:
+        return self._graph
+
+    @property
+    def name(self) -> str:
+        return graphs.name_of(self.node)
+
+    @property
+    def device(self) -> str:
+        return graphs.device_of(self.node)
+
+    @property
+    def inputs(self) -> list[Tensor]:
+        return tensors_at(self._graph, self.owner, self.owner.inputs(self.node))
+
+    @property
+    def outputs(self) -> list[Tensor]:
+        outputs = [(self.node, i) for i in range(graphs.output_count(self.node))]
+        return tensors_at(self._graph, self.owner, outputs)
+
+    @property
+    def control_inputs(self) -> list[Operation]:
+        return by_name(self._graph, self.owner, self.owner.control_inputs(self.node))
+
+    @property
+    def control_outputs(self) -> list[Operation]:
+        return by_name(self._graph, self.owner, self.owner.control_outputs(self.node))
+
+    @property
+    def node_def(self) -> protos.Message:
+        return protos.parse("NodeDef", graphs.node_def_of(self.node))
+
+    def attr(self, name: str) -> Value:
+        attrs = self.node_def.attr
+        if name not in attrs:
+            raise NameNotFoundError(
+                f"{self.name!r} has no attr {name!r}; it has {sorted(attrs)}"
+            )
+        return attr_value(attrs[name], lambda f: self.owner.traced.get(f, f))
+
+    def input_list_length(self, arg: str) -> int:
+        return graphs.input_list_length(self.node, arg)
+
+    def output_list_length(self, arg: str) -> int:
+        return graphs.output_list_length(self.node, arg)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is GraphOperation and self.node == other.node
+
+    def __hash__(self) -> int:
+        return hash(self.node)
+
+    def __repr__(self) -> str:
+        return f"<Operation {self.name!r} type={self.type}>"
+
+
+def tensors_at(graph: Graph, store: Store, outputs: Iterable[Output]) -> list[Tensor]:
+    """Tensors that were looked up, whose operators use a plain scope."""
+    scope: Scope = Scope(graph)
+    return [
+        Tensor(scope, store, output, dtypes.from_code(graphs.dtype_code(output)))
+        for output in outputs
+    ]
+
+
+def by_name(graph: Graph, store: Store, nodes: Iterable[Node]) -> list[Operation]:
+    return [GraphOperation(graph, store, n) for n in sorted(nodes, key=graphs.name_of)]

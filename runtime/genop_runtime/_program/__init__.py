@@ -1,0 +1,1 @@
+"""Programs from ops: operators, variables, functions, branches and loops."""

@@ -1,0 +1,250 @@
+"""Host values: turning Python's and NumPy's data into arrays of a given dtype."""
+
+import reprlib
+import struct
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .. import dtypes
+from ..dtypes import DType
+from ..errors import ArgumentTypeError, Error, InvalidArgumentError
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+# Not ArrayLike, which a Tensor matches, nor a recursive Sequence, which a str matches.
+HostList: TypeAlias = list[Any] | tuple[Any, ...]
+Host: TypeAlias = bool | int | float | complex | Array | np.generic | HostList
+AnyHost: TypeAlias = Host | str | bytes
+Value: TypeAlias = Any
+"""What users read back: an array, a scalar, an attr. Only the data tells its type."""
+
+_MAX_NESTING = 64
+_LISTS = list, tuple
+_PYTHON_TYPES = {bool, int, float, complex, str, bytes}
+_FLAT_SEQUENCES = str, bytes, bytearray, memoryview, range
+_EXACT_IN_FLOAT64 = 2**53
+# The dtypes of Python's own values, by kind; each can hold the ones before it.
+_PYTHON_DTYPES: dict[str, DType] = {
+    "b": dtypes.bool,
+    "i": dtypes.int32,
+    "f": dtypes.float32,
+    "c": dtypes.complex64,
+}
+_KINDS = "".join(_PYTHON_DTYPES)
+# struct checks and converts one number many times faster than NumPy does.
+_PACKERS = {
+    dtypes.float32: struct.Struct("=f").pack,
+    dtypes.float64: struct.Struct("=d").pack,
+    dtypes.int32: struct.Struct("=i").pack,
+    dtypes.int64: struct.Struct("=q").pack,
+}
+
+
+def to_array(value: object, dtype: DType) -> Array:
+    """`value` as an array of `dtype`. Floats may be rounded; nothing else is lost."""
+    if type(value) in (int, float) and dtype in _PACKERS:
+        try:
+            return np.ndarray((), dtype.numpy, _PACKERS[dtype](value))
+        except (struct.error, OverflowError):
+            pass  # The general path decides, and explains.
+    if dtype is dtypes.string:
+        return _to_strings(_as_array(value))
+    target = dtype.numpy
+    array = _as_array(value)
+    if array.dtype == target:
+        return array
+    if array.dtype.kind == "O" and array.size:
+        raise ArgumentTypeError(f"expected {dtype}, got the text {_show(value)}")
+    if target.kind in "iu" and _may_be_rounded(array, value):
+        _require(array.imag == 0, array, dtype)
+        items = [number.real for number in np.array(value, dtype=object).flat]
+        array = np.array(items, dtype=object).reshape(array.shape)
+    return _cast(array, dtype)
+
+
+def infer_dtype(values: Sequence[object], preferred: DType | None = None) -> DType:
+    """The one dtype for host values that have no tensor beside them.
+
+    Arrays keep their own. Python's values take `preferred` if it is of a kind that
+    can hold them.
+    """
+    arrays = [_as_array(value) for value in values]
+    kinds = [_kind(array.dtype) for array in arrays if array.size]
+    if "O" in kinds:
+        return dtypes.string
+    if own := {name for value in values for name in _own_dtypes(value)}:
+        if len(own) > 1:
+            raise ArgumentTypeError(
+                f"expected one dtype, got {' and '.join(sorted(own))}"
+            )
+        if (name := own.pop()) not in dtypes.BY_NAME:
+            raise ArgumentTypeError(f"TensorFlow has no dtype for {name}")
+        return dtypes.BY_NAME[name]
+    widest = max(kinds, key=_KINDS.index, default="")
+    if preferred and not preferred.is_opaque:
+        if not widest or _kind(preferred.numpy) in _KINDS[_KINDS.index(widest) :]:
+            return preferred
+    return _PYTHON_DTYPES[widest or "f"]
+
+
+def objects_within(value: object) -> Iterator[object]:
+    """What `value` holds at any depth, but for sequences and Python's own scalars."""
+    level = [value]
+    for _ in range(_MAX_NESTING + 1):
+        if (kinds := set(map(type, level))) <= _PYTHON_TYPES:
+            return
+        nests = {kind for kind in kinds if _is_nest(kind)}
+        if others := kinds - nests - _PYTHON_TYPES:
+            yield from (item for item in level if type(item) in others)
+        # By identity, or a list that holds itself twice would double each level.
+        inner = {id(item): item for item in level if type(item) in nests}
+        level = list(chain.from_iterable(inner.values()))  # type: ignore[arg-type]
+    if inner:
+        raise InvalidArgumentError(f"lists are nested more than {_MAX_NESTING} deep")
+
+
+def _is_nest(kind: type) -> bool:
+    return issubclass(kind, Sequence) and not issubclass(kind, _FLAT_SEQUENCES)
+
+
+def _own_dtypes(value: object) -> set[str]:
+    """The dtypes of the arrays and NumPy scalars within `value`."""
+    own = (
+        item.dtype if isinstance(item, np.generic) else _as_array(item).dtype
+        for item in objects_within(value)
+        if isinstance(item, np.generic) or not isinstance(item, (*_PYTHON_TYPES, range))
+    )
+    return {"string" if dtype.kind in "OSU" else dtype.name for dtype in set(own)}
+
+
+def _first_leaf(value: object) -> object:
+    while isinstance(value, _LISTS) and value:
+        value = value[0]
+    return value
+
+
+def _kind(dtype: np.dtype[np.generic]) -> str:
+    """Bool, integer, float or complex, as a letter of `_KINDS`; "O" for text."""
+    if dtype.kind in f"{_KINDS}O":
+        return dtype.kind
+    return "i" if dtype.kind == "u" or "int" in dtype.name else "f"
+
+
+def _as_array(value: object) -> Array:
+    """An array of numbers, or an object array that should hold text."""
+    if type(value) is not np.ndarray:
+        _refuse_masks(value)
+    # NumPy's own string dtypes drop trailing NULs.
+    is_text = isinstance(_first_leaf(value), str | bytes)
+    try:
+        array = np.asarray(value, dtype=object if is_text else None)
+        if array.dtype.kind == "O" and array.size:
+            if not isinstance(array.flat[0], str | bytes):
+                array = _unboxed(array)
+    except Error:
+        raise
+    except ValueError:
+        raise InvalidArgumentError(f"{_show(value)} is ragged") from None
+    if array.dtype.kind in "SUT":
+        return np.array(value, dtype=object)
+    if array.dtype.kind in "mM" or array.dtype.type is np.void:
+        raise ArgumentTypeError(f"TensorFlow has no dtype for {array.dtype}")
+    if _may_be_rounded(array, value):
+        items = np.array(value, dtype=object)
+        if all(isinstance(item, Integral) and int(item) >= 0 for item in items.flat):
+            return items.astype(np.uint64)
+    return array
+
+
+def _unboxed(objects: Array) -> Array:
+    _refuse_masks(items := objects.tolist())
+    if (array := np.array(items)).dtype.kind not in "biufc":
+        raise _unconvertible(items)
+    return array
+
+
+def _may_be_rounded(array: Array, value: object) -> bool:
+    """Whether NumPy may have made floats of integers, as it does of [2**63, 1]."""
+    if array.dtype.char not in "dD" or not array.ndim:
+        return False
+    if isinstance(value, np.ndarray) and value.dtype.kind != "O":
+        return False
+    return bool(np.count_nonzero(np.abs(array) >= _EXACT_IN_FLOAT64))
+
+
+def _refuse_masks(value: object) -> None:
+    for item in objects_within(value):
+        if hasattr(item, "mask") and np.ma.is_masked(item):
+            raise InvalidArgumentError("a masked array must be filled first")
+
+
+def _unconvertible(value: object) -> Error:
+    return ArgumentTypeError(
+        f"expected numbers of at most 64 bits, or text, got {_show(value)}"
+    )
+
+
+def _to_strings(array: Array) -> Array:
+    """An object array of bytes; `str` becomes UTF-8."""
+    items = array.ravel().tolist()
+    if array.dtype.kind == "O" and set(map(type, items)) <= {bytes}:
+        return array
+    strings = np.empty(len(items), dtype=object)
+    strings[:] = list(map(to_bytes, items))
+    return strings.reshape(array.shape)
+
+
+def to_bytes(value: object) -> bytes:
+    if isinstance(value, str):
+        try:
+            return value.encode()
+        except UnicodeEncodeError:
+            raise InvalidArgumentError(f"{_show(value)} is not Unicode") from None
+    if isinstance(value, bytes):
+        return bytes(value)
+    ragged = ": the lists are ragged" if isinstance(value, list | tuple) else ""
+    raise ArgumentTypeError(f"expected str or bytes, got {_show(value)}{ragged}")
+
+
+def _cast(array: Array, dtype: DType) -> Array:
+    target = dtype.numpy
+    if array.dtype.isbuiltin == 2:  # One of ml_dtypes, which cannot cast to each other.
+        array = array.astype(np.float32)
+    source = array
+    if array.dtype.kind == "c" and target.kind != "c":
+        _require(array.imag == 0, array, dtype)
+        source = array.real
+    with np.errstate(all="ignore"):
+        try:
+            result = source.astype(target)
+        except (OverflowError, ValueError):
+            raise _misfit(array.tolist(), dtype) from None
+        if _kind(target) in "bi":
+            exact = result.astype(np.int8) if target.isbuiltin == 2 else result
+            if source.dtype.kind == "f" and target.kind in "iu":
+                # Some CPUs saturate, and as a float the greatest integer rounds up.
+                limit = np.float64(np.iinfo(target).max + 1)
+                _require(source.astype(np.float64) < limit, array, dtype)
+            _require(exact == source, array, dtype)
+        elif target.isbuiltin == 2:  # Some of these saturate, or have no infinity.
+            wide = result.astype(np.float64)
+            close = np.isclose(wide, source, rtol=0.25, atol=0.5, equal_nan=True)
+            _require(close, array, dtype)
+        elif np.count_nonzero(np.isinf(result)):
+            _require(np.isinf(result) == np.isinf(source), array, dtype)
+    return result
+
+
+def _require(fits: Array | np.bool_, array: Array, dtype: DType) -> None:
+    if np.count_nonzero(fits) != array.size:
+        raise _misfit(array.item(int(np.argmin(fits))), dtype)
+
+
+def _misfit(value: object, dtype: DType) -> Error:
+    return InvalidArgumentError(f"{_show(value)} does not fit in {dtype}")
+
+
+_show = reprlib.repr

@@ -1,0 +1,109 @@
+"""Function attrs, in both kinds of scope."""
+
+import numpy as np
+import pytest
+
+import genop_ops as ops
+import genop_runtime as rt
+from tests.support import evaluate
+
+INT = [rt.int32]
+NEGATE = rt.function(ops.neg, INT)
+SQUARE = rt.function(ops.square, INT)
+
+
+@pytest.mark.parametrize("condition, expected", [(True, -3), (False, 9)])
+def test_if(scope, condition, expected):
+    assert evaluate(scope, ops.if_(scope, condition, [3], INT, NEGATE, SQUARE)) == [
+        expected
+    ]
+
+
+def test_while(scope):
+    small = rt.function(lambda s, x: ops.less(s, x, 100), INT)
+    assert evaluate(scope, ops.while_(scope, [2], small, SQUARE)) == [256]
+
+
+def test_case(scope):
+    branches = [NEGATE, SQUARE, rt.function(lambda s, x: 7, INT)]
+    results = [ops.case(scope, index, [3], INT, branches)[0] for index in range(3)]
+    assert evaluate(scope, results) == [-3, 9, 7]
+
+
+def test_functions_call_functions_from_within_loops(scope):
+    def square(s, x):
+        return ops.partitioned_call(s, [x], INT, SQUARE)
+
+    def grow(s, x):
+        return x, *rt.while_loop(s, lambda s, x: ops.less(s, x, 10), square, [x])
+
+    outer = rt.function(grow, INT)
+    results = ops.partitioned_call(scope, [2], outer.output_dtypes, outer)
+    assert evaluate(scope, results) == [2, 16]
+
+
+@pytest.mark.parametrize("returned", [True, False])
+def test_an_op_without_outputs_runs(scope, returned):
+    def store(s, variable):
+        assign = ops.assign_variable_op(s, variable, 5)
+        return (0, assign) if returned else 0
+
+    variable = ops.var_handle_op(scope, rt.int32, [])
+    function = rt.function(store, [rt.resource])
+    done = ops.stateful_partitioned_call(scope, [variable], INT, function)
+    after = scope.with_control_dependencies(*done)
+    assert evaluate(scope, ops.read_variable_op(after, variable, rt.int32)) == 5
+
+
+def test_a_dataset_pipeline(scope):
+    kind = {"output_types": [rt.int64], "output_shapes": [[]]}
+    batches = kind | {"output_shapes": [[None]]}
+    dataset = ops.range_dataset(scope, 0, 4, 1, **kind)
+    dataset = ops.map_dataset(
+        scope, dataset, [], rt.function(ops.square, [rt.int64]), **kind
+    )
+    dataset = ops.batch_dataset_v2(scope, dataset, 4, False, **batches)
+    iterator = ops.iterator_v2(scope, "", "", **batches)
+    started = scope.with_control_dependencies(
+        ops.make_iterator(scope, dataset, iterator)
+    )
+    [batch] = evaluate(scope, ops.iterator_get_next(started, iterator, **batches))
+    np.testing.assert_array_equal(batch, [0, 1, 4, 9])
+
+
+def test_functions_are_exported_with_their_graph(s):
+    [result] = ops.partitioned_call(s, [4], INT, SQUARE)
+    copy = rt.Scope(rt.Graph.from_bytes(s.graph.to_bytes()))
+    assert result.op.attr("f") == SQUARE
+    assert copy.graph[result.op.name].attr("f") == SQUARE.name
+    assert evaluate(copy, result.name) == 16
+
+
+@pytest.mark.parametrize("outputs", [[rt.float64], [], INT * 2])
+def test_a_wrong_signature_is_refused(scope, outputs):
+    with pytest.raises(TypeError, match=r"f: expected .* got one from \[int32\] to"):
+        ops.partitioned_call(scope, [4], outputs, SQUARE)
+    assert evaluate(scope, ops.partitioned_call(scope, [4], INT, SQUARE)) == [16]
+
+
+def test_a_functions_variable_is_its_own(scope):
+    def scribble(s):
+        ops.assign_variable_op(s, ops.var_handle_op(s, rt.int32, []), 99)
+        return 0
+
+    variable = ops.var_handle_op(scope, rt.int32, [])
+    set_up = scope.with_control_dependencies(ops.assign_variable_op(scope, variable, 1))
+    done = ops.stateful_partitioned_call(set_up, [], INT, rt.function(scribble, []))
+    after = scope.with_control_dependencies(*done)
+    assert evaluate(scope, ops.read_variable_op(after, variable, rt.int32)) == 1
+
+
+def test_a_function_may_import_a_graph_that_has_functions(s, scope):
+    [y] = ops.partitioned_call(s, [4], INT, SQUARE)
+
+    def load(f):
+        data = s.graph.to_bytes()
+        return f.graph.import_graph_def(data, return_tensors=[y.name]).tensors
+
+    results = ops.partitioned_call(scope, [], INT, rt.function(load, []))
+    assert evaluate(scope, results) == [16]

@@ -1,0 +1,90 @@
+import pytest
+
+import genop_ops as ops
+import genop_runtime as rt
+from tests.support import evaluate
+
+
+def below(limit):
+    return lambda s, first, *_: ops.less(s, first, limit)
+
+
+def increment(s, value):
+    return ops.add_v2(s, value, 1)
+
+
+def test_a_basic_loop(scope):
+    def body(s, a, b):
+        return ops.add_v2(s, a, increment(s, b)), b
+
+    assert evaluate(scope, rt.while_loop(scope, ops.less, body, [-9, 2])) == [3, 2]
+
+
+def nested(scope):
+    def inner(s, i, b):
+        return ops.add_v2(s, i, 2), increment(s, b)
+
+    def outer(s, a, b):
+        _, b = rt.while_loop(s, below(3), inner, [a, b])
+        return ops.add_v2(s, a, b), b
+
+    return rt.while_loop(scope, below(6), outer, [0, 0], name="outer")
+
+
+def test_nested_loops(scope):
+    assert evaluate(scope, nested(scope)) == [8, 3]
+
+
+def test_a_loop_is_one_node_with_its_name(s):
+    first, second = nested(s), nested(s)
+    assert evaluate(s, [first, second]) == [[8, 3]] * 2
+    assert [first[0].name, second[1].name] == ["outer:0", "outer_1:1"]
+
+
+def test_a_body_may_return_a_constant_and_change_shapes(scope):
+    def body(s, i, flag, items):
+        return increment(s, i), 7, ops.concat_v2(s, [items, items], 0)
+
+    _, flag, items = rt.while_loop(scope, below(3), body, [0, 0, [1]])
+    assert evaluate(scope, [flag, ops.size(scope, items)]) == [7, 8]
+
+
+def test_effects_happen_once_for_each_iteration(scope):
+    counter = ops.var_handle_op(scope, rt.int32, [])
+
+    def body(s, i, counter):
+        ops.assign_add_variable_op(s, counter, 10)
+        return increment(s, i), counter
+
+    start = scope.with_control_dependencies(ops.assign_variable_op(scope, counter, 0))
+    done, _ = rt.while_loop(start, below(3), body, [0, counter])
+    after = scope.with_control_dependencies(done)
+    assert evaluate(scope, ops.read_variable_op(after, counter, rt.int32)) == 30
+
+
+def test_a_graph_with_a_loop_imports_twice(s):
+    name = nested(s)[0].name
+    twice = rt.Scope()
+    for prefix in "ab":
+        twice.graph.import_graph_def(s.graph.to_bytes(), prefix=prefix)
+    assert evaluate(twice, [f"a/{name}", f"b/{name}"]) == [8, 8]
+
+
+@pytest.mark.parametrize(
+    "cond, body, error, message",
+    [
+        (lambda s, i: None, increment, TypeError, "cond must return a bool tensor"),
+        (increment, increment, TypeError, "cond must return a bool tensor"),
+        (lambda s, i: s.constant([True]), increment, ValueError, "scalar"),
+        (below(3), lambda s, i: None, ValueError, "must return 1 values"),
+        (below(3), lambda s, i: [i, i], ValueError, "must return 1 values"),
+        (below(3), lambda s, i: s.constant(1.0), TypeError, "returned float32"),
+        (below(3), lambda s, i: 1 / 0, ZeroDivisionError, "zero"),
+    ],
+)
+def test_a_bad_loop_raises_and_leaves_the_graph_sound(
+    scope, cond, body, error, message
+):
+    with pytest.raises(error, match=message):
+        rt.while_loop(scope, cond, body, [0])
+    assert evaluate(scope, rt.while_loop(scope, below(3), increment, [0])) == [3]
