@@ -31,6 +31,28 @@ def test_package_and_library_move_together(zero_out, tmp_path):
     assert "op.so is missing" in genop("doctor", after / "my_ops", status=1).stdout
 
 
+def test_importing_the_package_lets_saved_graphs_load(zero_out, tmp_path):
+    genop("generate", "--op-library", zero_out, "--out", "my_ops", cwd=tmp_path)
+    export = """
+        import sys, tensorflow as tf
+        zero_out = tf.load_op_library(sys.argv[1]).zero_out
+        f = tf.function(lambda x: {"y": zero_out(x)})
+        trace = f.get_concrete_function(tf.TensorSpec([2], name="x"))
+        tf.saved_model.save(tf.Module(), "model", trace)
+        tf.io.write_graph(trace.graph, ".", "graph.pb", as_text=False)
+    """
+    python(export, zero_out, cwd=tmp_path)
+    for load in (
+        "model = rt.load_saved_model('model'); "
+        "print(model.signatures['serving_default'](x=[5, 4])['y'])",
+        "g = rt.Graph.from_bytes(open('graph.pb', 'rb').read()); "
+        "print(rt.Session(g).run(g.tensor('Identity:0'), {g.tensor('x:0'): [5, 4]}))",
+    ):
+        code = f"import genop_runtime as rt; {load}"
+        assert "ZeroOut" in python(code, cwd=tmp_path, status=1).stderr
+        assert python(f"import my_ops; {code}", cwd=tmp_path).stdout == "[5. 0.]\n"
+
+
 def test_show_and_diff_read_libraries(zero_out):
     assert (
         "CPU: T in float32, int32"
