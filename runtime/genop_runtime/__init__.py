@@ -121,12 +121,20 @@ if TYPE_CHECKING:
     from ._graph.partial_runs import PartialRun
     from ._graph.server import Server
     from ._graph.session import Session
-    from ._models.saved_model import SavedModel, Signature, load_saved_model
+    from ._models.checkpoints import Checkpoint, read_checkpoint, write_checkpoint
+    from ._models.composites import Ragged, Sparse
+    from ._models.examples import encode_example
+    from ._models.exporting import save_model
+    from ._models.functions import SavedFunction
+    from ._models.graphs import load_graph
+    from ._models.saved_model import SavedModel, load_saved_model
+    from ._models.signatures import Signature
+    from ._models.variables import Variables
     from ._program.branches import cond
     from ._program.functions import function
     from ._program.loops import while_loop
     from ._program.variables import Variable
-    from .protos.models import TensorSpec
+    from .protos.specs import TensorSpec
 else:
     _ON_FIRST_USE = {
         "._autodiff.checking": ["check_gradients"],
@@ -136,12 +144,20 @@ else:
         "._graph.partial_runs": ["PartialRun"],
         "._graph.server": ["Server"],
         "._graph.session": ["Session"],
-        "._models.saved_model": ["SavedModel", "Signature", "load_saved_model"],
+        "._models.checkpoints": ["Checkpoint", "read_checkpoint", "write_checkpoint"],
+        "._models.composites": ["Ragged", "Sparse"],
+        "._models.examples": ["encode_example"],
+        "._models.exporting": ["save_model"],
+        "._models.functions": ["SavedFunction"],
+        "._models.graphs": ["load_graph"],
+        "._models.saved_model": ["SavedModel", "load_saved_model"],
+        "._models.signatures": ["Signature"],
+        "._models.variables": ["Variables"],
         "._program.branches": ["cond"],
         "._program.functions": ["function"],
         "._program.loops": ["while_loop"],
         "._program.variables": ["Variable"],
-        ".protos.models": ["TensorSpec"],
+        ".protos.specs": ["TensorSpec"],
     }
 
     def __getattr__(name: str) -> object:
@@ -167,6 +183,7 @@ __all__ = [
     "Bool",
     "Call",
     "CancelledError",
+    "Checkpoint",
     "Complex64",
     "Complex128",
     "Config",
@@ -211,14 +228,17 @@ __all__ = [
     "QInt32",
     "QUInt8",
     "QUInt16",
+    "Ragged",
     "Resource",
     "ResourceExhaustedError",
+    "SavedFunction",
     "SavedModel",
     "Scope",
     "Server",
     "Session",
     "Shape",
     "Signature",
+    "Sparse",
     "String",
     "Tensor",
     "TensorSpec",
@@ -233,6 +253,7 @@ __all__ = [
     "UnimplementedError",
     "UnknownError",
     "Variable",
+    "Variables",
     "Variant",
     "WrongGradientError",
     "bfloat16",
@@ -242,6 +263,7 @@ __all__ = [
     "complex128",
     "cond",
     "double",
+    "encode_example",
     "float4_e2m1fn",
     "float8_e4m3b11fnuz",
     "float8_e4m3fn",
@@ -261,6 +283,7 @@ __all__ = [
     "int16",
     "int32",
     "int64",
+    "load_graph",
     "load_op_library",
     "load_saved_model",
     "op_def",
@@ -269,8 +292,10 @@ __all__ = [
     "qint32",
     "quint8",
     "quint16",
+    "read_checkpoint",
     "register_gradient",
     "resource",
+    "save_model",
     "string",
     "tensorflow_version",
     "uint2",
@@ -282,4 +307,5 @@ __all__ = [
     "value_and_gradients",
     "variant",
     "while_loop",
+    "write_checkpoint",
 ]

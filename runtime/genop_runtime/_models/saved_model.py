@@ -1,91 +1,82 @@
-"""Loading SavedModels and calling their signatures."""
+"""A loaded SavedModel. All but its signatures are made ready on first use."""
 
-import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NoReturn, Self
+from typing import TYPE_CHECKING, Self
 
 from .._c.ownership import Handle
-from .._c.sessions import load_session
-from .._core.config import Config, encode_config
-from .._graph.graph import Graph, backend_of
-from .._graph.importing import require_ops
-from .._graph.session import Session
-from .._graph.steps import Step
+from .._core.config import Config
 from .._values.host import Value
-from ..errors import (
-    ArgumentTypeError,
-    Error,
-    NameNotFoundError,
-    NotFoundError,
-    UnimplementedError,
-)
-from ..protos import Message, values
-from ..protos.graphs import function_bodies
-from ..protos.models import TensorSpec, read_saved_model, signature_defs, tensor_specs
+from ..errors import ArgumentTypeError, Error
+from ..protos.files import AnyPath, as_path
+from ..protos.models import ModelSource, select_graph, signature_specs
+from ..protos.objects import ObjectGraph
+from .links import find_links
+from .restoring import restore
+from .signatures import Signature, Signatures
 
+if TYPE_CHECKING:
+    from .contents import Contents
+    from .functions import SavedFunction
+    from .variables import Variables
 
-class Signature(Handle):
-    """A model's entry point. Called with arrays by keyword, it gives a dict of them."""
-
-    def __init__(self, key: str, definition: Message, session: Session) -> None:
-        self.key = key
-        self.inputs = tensor_specs(definition.inputs)
-        self.outputs = tensor_specs(definition.outputs)
-        self._defaults = {k: values.tensor(v) for k, v in definition.defaults.items()}
-        self._session = session
-
-    def __call__(self, /, **arrays: object) -> dict[str, Value]:
-        if self._defaults:
-            arrays = self._defaults | arrays
-        if arrays.keys() != self.inputs.keys():
-            raise ArgumentTypeError(
-                f"{self.key} takes ({_describe(self.inputs)}), "
-                f"but was given ({', '.join(arrays)})"
-            )
-        feeds = [arrays[key] for key in self.inputs]
-        session = self._session.live()
-        results = self._step.run(session, feeds)
-        return dict(zip(self.outputs, results))
-
-    @cached_property
-    def _step(self) -> Step:
-        for key, spec in (*self.inputs.items(), *self.outputs.items()):
-            if not spec.name:
-                raise UnimplementedError(
-                    f"{self.key}: {key} is sparse or composite; feed or fetch its "
-                    "component tensors through the model's session"
-                )
-        return Step(
-            self._session.graph,
-            [spec.name for spec in self.outputs.values()],
-            [spec.name for spec in self.inputs.values()],
-            labels=[f"{self.key}: {key}" for key in self.inputs],
-        )
-
-    def __repr__(self) -> str:
-        inputs, outputs = _describe(self.inputs), _describe(self.outputs)
-        return f"<Signature {self.key}({inputs}) -> ({outputs})>"
-
-
-class _Signatures(dict[str, Signature]):
-    def __missing__(self, key: str) -> NoReturn:
-        raise NameNotFoundError(f"the model has no signature {key!r}; it has {[*self]}")
+_FOR_SERVING = ("serve",)
 
 
 class SavedModel(Handle):
     """A loaded model, with its variables, assets and tables restored."""
 
-    def __init__(self, session: Session, meta_graph: Message) -> None:
-        self.session = session
-        self.graph = session.graph
-        self.signatures: Mapping[str, Signature] = _Signatures(
-            (key, Signature(key, definition, session))
-            for key, definition in signature_defs(meta_graph).items()
+    def __init__(
+        self, path: Path, tags: Sequence[str] | None, config: Config | bytes | None
+    ) -> None:
+        source = ModelSource.read(path)
+        meta_graph = select_graph(source.parse(), tags, path)
+        # Messages take far more memory than their bytes, so only those are kept.
+        self._source = source._replace(file=source.file.absolute())
+        self._tags = list(meta_graph.meta_info_def.tags)
+        objects, folder = ObjectGraph(meta_graph), self._source.file.parent
+        try:
+            self._links = find_links(objects)
+            self.session = restore(meta_graph, self._links, folder, config)
+            """Holds the model's state, and runs any part of its graph."""
+            self.graph = self.session.graph
+            """The model's graph, to which nodes may be added."""
+            if objects.nodes and not meta_graph.saver_def.restore_op_name:
+                self._contents.restore_without_saver()
+        except Error as error:
+            raise error.within(f"cannot load {path}") from None
+        self.signatures: Mapping[str, Signature] = Signatures(
+            (key, Signature(key, spec, self.session, self._links.signatures.get(key)))
+            for key, spec in signature_specs(meta_graph).items()
         )
+        """The entry points that take and give dicts, by key."""
+
+    @property
+    def functions(self) -> Mapping[str, "SavedFunction"]:
+        """The saved `tf.function`s, by attribute path, such as "encoder.embed"."""
+        return self._contents.functions
+
+    @property
+    def variables(self) -> "Variables":
+        """The variables as arrays, by attribute path or, from TF1, by name."""
+        return self._contents.variables
+
+    def __call__(self, /, *args: object, **kwargs: object) -> Value:
+        """Call the saved `__call__`."""
+        if "__call__" not in self.functions:
+            raise ArgumentTypeError(
+                f"the model was saved without a __call__; it has the signatures "
+                f"{[*self.signatures]} and the functions {self.functions}"
+            )
+        return self.functions["__call__"](*args, **kwargs)
+
+    def save(self, path: AnyPath) -> None:
+        """Write the model with its present values, and without nodes added since."""
+        self._contents.save(as_path(path))
 
     def close(self) -> None:
+        """Cancel any calls in progress and release the model's state."""
         self.session.close()
 
     def __enter__(self) -> Self:
@@ -97,34 +88,23 @@ class SavedModel(Handle):
     def __repr__(self) -> str:
         return f"<SavedModel with signatures {[*self.signatures]}>"
 
+    @cached_property
+    def _contents(self) -> "Contents":
+        from .contents import Contents
+
+        return Contents(self._source, self._tags, self._links, self.session)
+
 
 def load_saved_model(
-    path: str | os.PathLike[str],
-    tags: Sequence[str] = ("serve",),
+    path: AnyPath,
+    tags: Sequence[str] | None = _FOR_SERVING,
     *,
     config: Config | bytes | None = None,
 ) -> SavedModel:
-    """Load the graph with exactly these tags. A model is code: it must be trusted."""
-    wanted = {tags} if isinstance(tags, str) else set(tags)
-    meta_graph = _select(read_saved_model(Path(path)), wanted, path)
-    encoded, graph = encode_config(config, place_pruned_graph=False), Graph()
-    store = backend_of(graph).owner
-    try:
-        require_ops(meta_graph.graph_def)
-        session = load_session(store, encoded, os.fsencode(path), wanted)
-    except Error as error:
-        raise error.within(f"cannot load {path}") from None
-    store.imported.update(function_bodies(meta_graph.graph_def))
-    return SavedModel(Session.around(graph, session), meta_graph)
+    """Load a model's folder. A model is code: it must be trusted.
 
-
-def _select(model: Message, tags: set[str], path: object) -> Message:
-    for meta_graph in model.meta_graphs:
-        if set(meta_graph.meta_info_def.tags) == tags:
-            return meta_graph
-    choices = " or ".join(str(sorted(m.meta_info_def.tags)) for m in model.meta_graphs)
-    raise NotFoundError(f"{path} has no graph tagged {sorted(tags)}; use {choices}")
-
-
-def _describe(specs: Mapping[str, TensorSpec]) -> str:
-    return ", ".join(f"{key}: {spec}" for key, spec in specs.items())
+    Args:
+        tags: Exactly those of the graph to load. A model with one graph needs none.
+    """
+    tags = None if tags is _FOR_SERVING else [tags] if isinstance(tags, str) else tags
+    return SavedModel(as_path(path), tags, config)

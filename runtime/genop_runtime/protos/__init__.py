@@ -12,6 +12,12 @@ if TYPE_CHECKING:
 Message: TypeAlias = Any
 """Message classes are made at run time, so no checker can know their fields."""
 
+_READERS = {
+    "SavedModel": "rt.load_saved_model",
+    "MetaGraphDef": "rt.load_graph",
+    "GraphDef": "rt.load_graph",
+}
+
 
 def new(kind: str, /, **fields: object) -> Message:
     """A message of the type called `kind`, such as "OpList"."""
@@ -26,9 +32,31 @@ def parse(kind: str, data: bytes) -> Message:
     try:
         return _message_class(kind).FromString(bytes(data))
     except DecodeError:
-        raise InvalidArgumentError(
-            f"not a binary {kind}: the data is truncated or in another format"
-        ) from None
+        why = "the data is truncated or in another format"
+    if kind in _READERS and (other := graph_message(bytes(data))):
+        actual = other.DESCRIPTOR.name
+        why = f"it is a {actual}, whose file {_READERS[actual]} reads"
+    raise InvalidArgumentError(f"not a binary {kind}: {why}")
+
+
+def graph_message(data: bytes) -> Message | None:
+    """Binary data as whichever message it is, of those that hold a graph."""
+    from google.protobuf.message import DecodeError
+
+    for kind in _READERS:
+        try:
+            message = _message_class(kind).FromString(data)
+        except DecodeError:
+            continue
+        holder = next(iter(getattr(message, "meta_graphs", ())), message)
+        graph = holder if kind == "GraphDef" else getattr(holder, "graph_def", None)
+        # One message's bytes may well parse as another's, but not into sound nodes.
+        if graph and all(
+            node.name and node.op.isprintable() and node.op for node in graph.node
+        ):
+            if graph.node or graph.versions.producer:
+                return message
+    return None
 
 
 @cache

@@ -1,51 +1,76 @@
 """Reading what a SavedModel says of itself, without the library."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from .. import dtypes
+from .._values.facts import facts
+from .._values.host import Array
 from .._values.shapes import Shape
 from ..errors import Error, InvalidArgumentError, NotFoundError
-from . import Message, new, parse, values
+from . import Message, parse, values
+from .files import MODEL_FILES, Kind, identify, misplaced, parse_model_file
+from .specs import TensorSpec as TensorSpec
+from .specs import tensor_spec
+
+_REF_VARIABLES = "Variable", "VariableV2"
 
 
-class TensorSpec(NamedTuple):
-    """An input or an output of a signature."""
+class SignatureSpec(NamedTuple):
+    inputs: Mapping[str, TensorSpec]
+    outputs: Mapping[str, TensorSpec]
+    defaults: Mapping[str, Array]
+    """For the inputs that a call may leave out."""
 
-    name: str
-    """The graph's tensor; empty for a sparse or composite value."""
-    dtype: dtypes.DType | None
+
+class VariableSpec(NamedTuple):
+    dtype: dtypes.DType
     shape: Shape | None
 
-    def __str__(self) -> str:
-        return f"{self.dtype}{'' if self.shape is None else list(self.shape)}"
+
+class ModelSource(NamedTuple):
+    """A SavedModel's protobuf, as it was when read."""
+
+    file: Path
+    data: bytes
+
+    @staticmethod
+    def read(path: Path) -> "ModelSource":
+        if not (found := identify(path)) or found.kind is not Kind.SAVED_MODEL:
+            raise misplaced(path, found, Kind.SAVED_MODEL.noun)
+        if not found.path.is_dir():
+            raise NotFoundError(f"{path} must be named {MODEL_FILES[0]} to be loaded")
+        file = next(filter(Path.is_file, map(found.path.joinpath, MODEL_FILES)))
+        try:
+            return ModelSource(file, file.read_bytes())
+        except OSError as error:
+            raise NotFoundError(f"{file}: {error.strerror}") from None
+
+    def parse(self) -> Message:
+        try:
+            model = parse_model_file(self.file.name, self.data)
+        except Error as error:
+            raise error.within(str(self.file)) from None
+        if not model.meta_graphs:
+            raise InvalidArgumentError(f"{self.file} holds no graph")
+        return model
 
 
-def read_saved_model(folder: Path) -> Message:
-    binary, text = folder / "saved_model.pb", folder / "saved_model.pbtxt"
-    if not (path := next(filter(Path.is_file, (binary, text)), None)):
-        raise NotFoundError(f"{folder} is not a SavedModel: it has no {binary.name}")
-    try:
-        data = path.read_bytes()
-        model = parse("SavedModel", data) if path is binary else _parse_text(data)
-    except OSError as error:
-        raise NotFoundError(f"{path}: {error.strerror}") from None
-    except Error as error:
-        raise error.within(str(path)) from None
-    if not model.meta_graphs:
-        raise InvalidArgumentError(f"{path} holds no graph")
-    return model
+def read_saved_model(path: Path) -> Message:
+    return ModelSource.read(path).parse()
 
 
-def _parse_text(data: bytes) -> Message:
-    from google.protobuf import text_format
-
-    try:
-        text = data.decode("utf-8-sig")
-        return text_format.Parse(text, new("SavedModel"), allow_unknown_field=True)
-    except (text_format.ParseError, UnicodeDecodeError) as error:
-        raise InvalidArgumentError(str(error)) from None
+def select_graph(model: Message, tags: Collection[str] | None, path: object) -> Message:
+    """The graph with exactly these tags; by default the only or the serving one."""
+    if tags is None and len(model.meta_graphs) == 1:
+        return model.meta_graphs[0]
+    wanted = {"serve"} if tags is None else set(tags)
+    for meta_graph in model.meta_graphs:
+        if set(meta_graph.meta_info_def.tags) == wanted:
+            return meta_graph
+    choices = " or ".join(str(sorted(m.meta_info_def.tags)) for m in model.meta_graphs)
+    raise NotFoundError(f"{path} has no graph tagged {sorted(wanted)}; use {choices}")
 
 
 def signature_defs(meta_graph: Message) -> dict[str, Message]:
@@ -54,12 +79,60 @@ def signature_defs(meta_graph: Message) -> dict[str, Message]:
     return {k: v for k, v in signatures if not k.startswith("__saved_model_")}
 
 
-def tensor_specs(infos: Mapping[str, Message]) -> dict[str, TensorSpec]:
+def signature_specs(meta_graph: Message) -> dict[str, SignatureSpec]:
     return {
-        key: TensorSpec(
-            info.name,
-            dtypes.from_code(info.dtype) if info.dtype else None,
-            values.shape(info.tensor_shape) if info.HasField("tensor_shape") else None,
+        key: SignatureSpec(
+            tensor_specs(signature.inputs),
+            tensor_specs(signature.outputs),
+            {name: values.tensor(v) for name, v in sorted(signature.defaults.items())},
         )
-        for key, info in sorted(infos.items())
+        for key, signature in signature_defs(meta_graph).items()
     }
+
+
+def tensor_specs(infos: Mapping[str, Message]) -> dict[str, TensorSpec]:
+    return {key: tensor_spec(infos[key]) for key in sorted(infos)}
+
+
+def is_variable(op_type: str) -> bool:
+    """Whether the op makes a variable, of the resource kind or TF1's older one."""
+    return facts(op_type).is_variable or op_type in _REF_VARIABLES
+
+
+def node_variables(graph_def: Message) -> dict[str, VariableSpec]:
+    """A graph's variables, by the names of their nodes."""
+    return {
+        node.name: VariableSpec(
+            dtypes.from_code(node.attr["dtype"].type),
+            values.shape(node.attr["shape"].shape),
+        )
+        for node in graph_def.node
+        if is_variable(node.op)
+    }
+
+
+def asset_defs(meta_graph: Message) -> list[Message]:
+    """The AssetFileDefs, which TF1 keeps in a collection."""
+    collected = collection(meta_graph, "saved_model_assets").any_list.value
+    older = [parse("AssetFileDef", item.value) for item in collected]
+    return list(meta_graph.asset_file_def) or older
+
+
+def init_ops(meta_graph: Message) -> list[str]:
+    """What must run once the variables are restored."""
+    key = "__saved_model_init_op"
+    if key in meta_graph.signature_def:
+        return [meta_graph.signature_def[key].outputs[key].name]
+    for key in "saved_model_main_op", "legacy_init_op":
+        if names := collection(meta_graph, key).node_list.value:
+            return list(names)
+    local = collection(meta_graph, "local_variables").bytes_list.value
+    return [
+        *(parse("VariableDef", variable).initializer_name for variable in local),
+        *collection(meta_graph, "table_initializer").node_list.value,
+    ]
+
+
+def collection(meta_graph: Message, key: str) -> Message:
+    """A CollectionDef, empty if there is none. Indexing would add one."""
+    return meta_graph.collection_def.get(key) or parse("CollectionDef", b"")

@@ -42,9 +42,11 @@ def test_mistakes_list_the_right_choices(models):
         signatures["serving_default"](x=[1])
 
 
-def test_a_sparse_input_is_refused_with_advice(models):
-    with pytest.raises(rt.UnimplementedError, match="component tensors"):
-        rt.load_saved_model(models / "tf1").signatures["sparse"](x=[1])
+def test_a_sparse_input(models):
+    values = rt.load_saved_model(models / "tf1").signatures["sparse"]
+    assert values(x=rt.Sparse([[0, 1]], [2.5], [2, 2]))["y"].tolist() == [2.5]
+    with pytest.raises(TypeError, match="sparse: x: expected a Sparse, got list"):
+        values(x=[1])
 
 
 def test_an_unregistered_op_says_to_load_its_library(models, tmp_path):

@@ -1,0 +1,185 @@
+"""Ragged and sparse values, and their passage to and from dense components."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
+
+import numpy as np
+
+from .. import dtypes
+from .._values.host import Array, Value, infer_dtype, to_array
+from .._values.shapes import Shape, admits
+from ..errors import ArgumentTypeError, InvalidArgumentError
+from ..protos.specs import TensorSpec
+
+
+class Ragged:
+    """Rows of different lengths: row `i` is `values[row_splits[i]:row_splits[i + 1]]`.
+
+    Args:
+        values: The rows' items, end to end: an array, or another `Ragged`.
+    """
+
+    def __init__(self, values: object, row_splits: object) -> None:
+        self.values: Value = values if isinstance(values, Ragged) else _array(values)
+        self.row_splits = splits = _integers(row_splits)
+        if not self.values.shape:
+            raise InvalidArgumentError("values must have at least one dimension")
+        count = self.values.shape[0]
+        ends = splits[[0, -1]].tolist() if splits.ndim == 1 and splits.size else None
+        if ends != [0, count] or (splits[1:] < splits[:-1]).any():
+            raise InvalidArgumentError(
+                f"row_splits must be a vector that rises from 0 to {count}, the number "
+                f"of values, not {splits}"
+            )
+
+    @staticmethod
+    def from_list(rows: Sequence[Value], ragged_rank: int = 1) -> "Ragged":
+        """From nested lists, of which `ragged_rank` levels may vary in length."""
+        if not all(map(_is_row, [rows])) or not all(map(_is_row, rows)):
+            raise ArgumentTypeError("expected a Ragged, or a list of rows")
+        items = [item for row in rows for item in row]
+        values = Ragged.from_list(items, ragged_rank - 1) if ragged_rank > 1 else items
+        return Ragged(values, np.cumsum([0, *map(len, rows)]))
+
+    @property
+    def shape(self) -> Shape:
+        """With None for each ragged dimension."""
+        return Shape([len(self), None, *self.values.shape[1:]])
+
+    def to_list(self) -> list[Value]:
+        """The rows as nested lists."""
+        values = self.values
+        items = values.to_list() if isinstance(values, Ragged) else values.tolist()
+        return [items[start:end] for start, end in pairwise(self.row_splits)]
+
+    def __len__(self) -> int:
+        return len(self.row_splits) - 1
+
+    def __repr__(self) -> str:
+        return f"Ragged(values={self.values!r}, row_splits={self.row_splits!r})"
+
+
+class Sparse:
+    """An array of `dense_shape` that has `values[i]` at `indices[i]`, and no others."""
+
+    def __init__(self, indices: object, values: object, dense_shape: object) -> None:
+        self.indices = _integers(indices)
+        self.values = _array(values)
+        self.dense_shape = _integers(dense_shape)
+        if self.values.ndim != 1 or self.dense_shape.ndim != 1:
+            raise InvalidArgumentError("values and dense_shape must be vectors")
+        expected = len(self.values), len(self.dense_shape)
+        if not self.indices.size and 0 in expected:
+            self.indices = self.indices.reshape(expected)
+        if self.indices.shape != expected:
+            raise InvalidArgumentError(
+                f"indices must have shape {expected}, not {self.indices.shape}"
+            )
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(self.dense_shape.tolist())
+
+    def to_dense(self) -> Array:
+        """The whole array, with zeros or empty strings where there is no value."""
+        _check_bounds(self)
+        dense = np.zeros(self.dense_shape, self.values.dtype)
+        if dense.dtype == object:
+            dense[...] = b""
+        dense[tuple(self.indices.T)] = self.values
+        return dense
+
+    def __repr__(self) -> str:
+        parts = (f"{name}={array!r}" for name, array in vars(self).items())
+        return f"Sparse({', '.join(parts)})"
+
+
+def components(value: Ragged | Sparse) -> list[Array]:
+    if isinstance(value, Sparse):
+        _check_bounds(value)  # Many kernels trust the indices.
+        return [value.indices, value.values, value.dense_shape]
+    inner = value.values
+    flat_values, *splits = components(inner) if isinstance(inner, Ragged) else [inner]
+    return [flat_values, value.row_splits, *splits]
+
+
+def split(spec: TensorSpec, value: Value) -> Sequence[object]:
+    """A value for each of the spec's components."""
+    count = len(spec.components)
+    if spec.kind == "dense":
+        return [value]
+    if spec.kind == "sparse":
+        if not isinstance(value, Sparse):
+            raise ArgumentTypeError(f"expected a Sparse, got {type(value).__name__}")
+        fits = admits(spec.shape, value.shape)
+    elif spec.kind == "ragged":
+        if not isinstance(value, Ragged):
+            value = Ragged.from_list(value, count - 1)
+        fits = len(components(value)) == count and _has_shape(value, spec.shape)
+    elif isinstance(value, tuple | list) and len(value) == count:
+        return value
+    else:
+        raise ArgumentTypeError(f"expected a tuple of the components of {spec}")
+    if not fits:
+        raise InvalidArgumentError(f"expected {spec}, got {describe(value)}")
+    return components(value)
+
+
+def join(spec: TensorSpec, arrays: Iterator[Value]) -> Value:
+    """The value whose components come next."""
+    if spec.kind == "dense":
+        return next(arrays)
+    parts = list(islice(arrays, len(spec.components)))
+    if spec.kind == "sparse":
+        return Sparse(*parts)
+    if spec.kind != "ragged":
+        return tuple(parts)
+    value = parts[0]
+    for row_splits in reversed(parts[1:]):
+        value = Ragged(value, row_splits)
+    return value
+
+
+def elements(value: Ragged | Sparse) -> Array:
+    """The array whose dtype is the value's."""
+    inner: Ragged | Array = value.values
+    return elements(inner) if isinstance(inner, Ragged) else inner
+
+
+def describe(value: Ragged | Sparse) -> str:
+    kind = type(value).__name__.lower()
+    return f"{kind} {infer_dtype([elements(value)])}{list(value.shape)}"
+
+
+def _has_shape(value: Ragged, shape: Shape | None) -> bool:
+    """Also where the shape fixes the length of a level's rows."""
+    if shape is None or not admits(shape, value.shape):
+        return shape is None
+    return all(
+        size is None or (np.diff(splits) == size).all()
+        for size, splits in zip(shape[1:], components(value)[1:], strict=False)
+    )
+
+
+def _check_bounds(value: Sparse) -> None:
+    outside = ((value.indices < 0) | (value.indices >= value.dense_shape)).any(axis=1)
+    if outside.any():
+        index = value.indices[outside][0].tolist()
+        raise InvalidArgumentError(
+            f"index {index} is outside shape {list(value.shape)}"
+        )
+
+
+def _is_row(item: Value) -> bool:
+    return isinstance(item, list | tuple) or getattr(item, "ndim", 0) > 0
+
+
+def _array(value: object) -> Array:
+    """Python's numbers keep their full width, until a call asks for a dtype."""
+    is_text = infer_dtype([value]) is dtypes.string
+    return to_array(value, dtypes.string) if is_text else np.asarray(value)
+
+
+def _integers(value: object) -> Array:
+    is_narrow = isinstance(value, np.ndarray) and value.dtype == np.int32
+    return to_array(value, dtypes.int32 if is_narrow else dtypes.int64)

@@ -1,0 +1,103 @@
+"""What a loaded model has beside its signatures: variables, functions and files."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
+from pathlib import Path
+
+from .._graph.session import Session
+from .._values.host import Value
+from ..errors import NotFoundError, UnimplementedError
+from ..protos.files import CHECKPOINT, MODEL_FILES
+from ..protos.models import ModelSource, asset_defs, node_variables, select_graph
+from ..protos.objects import ObjectGraph
+from .captures import Captures
+from .catalog import Catalog
+from .checkpoints import read_checkpoint, write_checkpoint
+from .functions import SavedFunction
+from .links import Links
+from .swap import EXTRAS, staged_model
+from .variables import Variables, named_variables
+
+
+class Contents:
+    def __init__(
+        self, source: ModelSource, tags: Sequence[str], links: Links, session: Session
+    ) -> None:
+        self._source = source
+        self._session = session
+        self._model = source.parse()
+        self._meta_graph = select_graph(self._model, tags, source.file)
+        self._objects = objects = ObjectGraph(self._meta_graph)
+        self._captures = captures = Captures(
+            objects, links, source.file.parent, session
+        )
+        self._other_entries: dict[str, Value] = {}
+        self._variable_keys: dict[str, str] = {}
+        self.functions: Mapping[str, SavedFunction] = Catalog(
+            "function",
+            objects.functions,
+            cache(objects.find_function),
+            cache(partial(SavedFunction, objects, captures)),
+        )
+        handles = Catalog(
+            "variable", objects.variables, objects.find_variable, captures.tensor
+        )
+        self.variables = (
+            Variables(session, handles)
+            if objects.nodes
+            else named_variables(session, node_variables(self._meta_graph.graph_def))
+        )
+
+    def restore_without_saver(self) -> None:
+        """For a model that was exported with `experimental_skip_saver`."""
+        objects = self._objects
+        checkpoint = read_checkpoint(self._source.file.parent)
+        for key in checkpoint:
+            if (number := objects.owner(key)) is None:
+                self._other_entries[key] = checkpoint[key]
+            elif objects.kind(number) == "variable":
+                self._variable_keys[key] = objects.paths[number]
+            else:
+                raise UnimplementedError(
+                    f"{objects.paths[number]} has state, but the model has no saver to "
+                    "restore it: export it without experimental_skip_saver"
+                )
+        self._captures.create(objects.variables.values())
+        self.variables.update(
+            {p: checkpoint[k] for k, p in self._variable_keys.items()}
+        )
+
+    def save(self, path: Path) -> None:
+        self._session.live()
+        with staged_model(path) as folder:
+            self._write_graph(folder)
+            self._copy_extras(folder)
+            self._write_state(folder / CHECKPOINT)
+
+    def _write_graph(self, folder: Path) -> None:
+        if len(self._model.meta_graphs) == 1:
+            (folder / self._source.file.name).write_bytes(self._source.data)
+        else:  # The other graphs may need variables that this one did not load.
+            alone = type(self._model)(saved_model_schema_version=1)
+            alone.meta_graphs.append(self._meta_graph)
+            (folder / MODEL_FILES[0]).write_bytes(alone.SerializeToString())
+
+    def _copy_extras(self, folder: Path) -> None:
+        origin = self._source.file.parent
+        for asset in asset_defs(self._meta_graph):
+            if not (file := origin / "assets" / asset.filename).exists():
+                raise NotFoundError(f"cannot save the model: its asset {file} is gone")
+        for extra in filter(Path.exists, map(origin.joinpath, EXTRAS)):
+            copy = shutil.copytree if extra.is_dir() else shutil.copyfile
+            copy(extra, folder / extra.name)
+
+    def _write_state(self, prefix: Path) -> None:
+        saver = self._meta_graph.saver_def
+        if saver.save_tensor_name.partition(":")[0] in self._session.graph:
+            feeds = {saver.filename_tensor_name: bytes(prefix)}
+            self._session.run(saver.save_tensor_name, feeds)
+        elif self._other_entries:
+            values = dict(self.variables.items())
+            state = {key: values[path] for key, path in self._variable_keys.items()}
+            write_checkpoint(prefix, self._other_entries | state)

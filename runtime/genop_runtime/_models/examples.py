@@ -1,0 +1,42 @@
+"""Encoding the `tf.train.Example` records that many models take."""
+
+from collections.abc import Mapping
+
+from .. import dtypes, protos
+from .._values.host import infer_dtype, to_array, to_bytes
+from ..errors import ArgumentTypeError, Error
+
+
+def encode_example(features: Mapping[str, object]) -> bytes:
+    """A serialized `tf.train.Example`.
+
+    Text goes in a bytes list, integers and bools in an int64 list, and other numbers in
+    a float list. Arrays are flattened. An empty Python list suits any feature.
+    """
+    if not isinstance(features, Mapping):
+        raise ArgumentTypeError(
+            f"features must be a dict, not {type(features).__name__}"
+        )
+    encoded = {}
+    for key, value in features.items():
+        try:
+            if not isinstance(key, str):
+                raise ArgumentTypeError("a feature's name must be a str")
+            encoded[to_bytes(key).decode()] = _feature(value)
+        except Error as error:
+            raise error.within(f"feature {key!r}") from None
+    example = protos.new("Example", features={"feature": encoded})
+    return bytes(example.SerializeToString(deterministic=True))
+
+
+def _feature(value: object) -> dict[str, object]:
+    if isinstance(value, list | tuple) and not value:
+        return {}
+    dtype = infer_dtype([value])
+    if dtype is dtypes.string:
+        field = "bytes_list"
+    elif dtype is dtypes.bool or "int" in dtype.name:
+        field, dtype = "int64_list", dtypes.int64
+    else:
+        field, dtype = "float_list", dtypes.float32
+    return {field: {"value": to_array(value, dtype).ravel().tolist()}}

@@ -1,0 +1,204 @@
+"""Writing a graph of one's own as a SavedModel, in the form that TF1 wrote."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from .. import _ops as ops
+from .. import dtypes, protos
+from .._core.operation import Operation
+from .._core.scope import Scope
+from .._core.tensor import Tensor
+from .._eager.backend import EagerScope
+from .._graph.graph import Graph, backend_of
+from .._graph.session import Session
+from .._values.facts import facts
+from .._values.host import Value
+from .._values.shapes import to_dims
+from .._values.traversal import closure
+from ..dtypes import DType
+from ..errors import ArgumentTypeError, Error, InvalidArgumentError
+from ..protos import Message
+from ..protos.files import CHECKPOINT, MODEL_FILES, AnyPath, as_path
+from ..protos.models import is_variable
+from ..registry import tensorflow_version
+from .checkpoints import save_tensors
+from .swap import staged_model
+from .variables import assign, contents_of, named_variables, read
+
+Tensors: TypeAlias = Mapping[str, Tensor | str]
+
+
+class _Table(NamedTuple):
+    node: str
+    key_dtype: DType
+    value_dtype: DType
+
+    def entries(self, scope: Scope) -> dict[str, Tensor]:
+        """Its keys and values, under their names in the checkpoint."""
+        handle = scope.graph.tensor(self.node)
+        pair = ops.lookup_table_export_v2(
+            scope, handle, self.key_dtype, self.value_dtype
+        )
+        return {f"{self.node}-keys": pair.keys, f"{self.node}-values": pair.values}
+
+
+def save_model(
+    path: AnyPath, session: Session, signatures: Mapping[str, tuple[Tensors, Tensors]]
+) -> None:
+    """Write a session's variables, and the nodes and tables that signatures need.
+
+    Args:
+        signatures: For each key, the inputs and the outputs as dicts of tensors.
+    """
+    if not isinstance(session, Session):
+        raise ArgumentTypeError(f"expected a Session, got {session!r}")
+    if not isinstance(signatures, Mapping):
+        raise ArgumentTypeError("signatures must be a dict of (inputs, outputs) pairs")
+    meta_graph = protos.new("MetaGraphDef")
+    meta_graph.meta_info_def.tags.append("serve")
+    meta_graph.meta_info_def.tensorflow_version = tensorflow_version()
+    needed = [op.name for op in session.graph if is_variable(op.type)]
+    variables = named_variables(session, needed)
+    for key, sides in signatures.items():
+        try:
+            needed += _describe(
+                meta_graph.signature_def[_key(key)], session.graph, sides
+            )
+        except Error as error:
+            raise error.within(f"signature {key!r}") from None
+    editor = session.graph.edit()
+    editor.prune(needed)
+    graph = editor.build()
+    tables = list(_tables(graph))
+    entries = {
+        k: x for table in tables for k, x in table.entries(Scope(session.graph)).items()
+    }
+    arrays = dict(variables.items()) | session.run(entries)
+    state = _add_saver(meta_graph, graph, list(variables), tables) if arrays else {}
+    meta_graph.graph_def.ParseFromString(graph.to_bytes())
+    model = protos.new(
+        "SavedModel", saved_model_schema_version=1, meta_graphs=[meta_graph]
+    )
+    with staged_model(as_path(path)) as folder:
+        (folder / MODEL_FILES[0]).write_bytes(
+            model.SerializeToString(deterministic=True)
+        )
+        if state:
+            eager = EagerScope()
+            tensors = {
+                key: eager.constant(arrays[key], dtype) for key, dtype in state.items()
+            }
+            save_tensors(eager, folder / CHECKPOINT, tensors)
+
+
+def _describe(signature: Message, graph: Graph, sides: Value) -> list[str]:
+    """Fill in a SignatureDef, and give the names of its tensors."""
+    is_pair = isinstance(sides, tuple | list) and len(sides) == 2
+    if not is_pair or not all(isinstance(side, Mapping) for side in sides):
+        raise ArgumentTypeError("expected (inputs, outputs), two dicts of tensors")
+    inputs, outputs = (
+        {_key(k): _tensor(graph, x) for k, x in s.items()} for s in sides
+    )
+    if not outputs:
+        raise InvalidArgumentError("it has no outputs")
+    if len(fed := set(inputs.values())) < len(inputs):
+        raise InvalidArgumentError("one tensor is given for two inputs")
+
+    def sources(op: Operation) -> list[Operation]:
+        return [x.op for x in op.inputs if x not in fed] + op.control_inputs
+
+    for op in closure((x.op for x in outputs.values() if x not in fed), sources):
+        if facts(op.type).is_fed and op.outputs[0] not in fed:
+            raise InvalidArgumentError(
+                f"its outputs need {op.name!r}, which is no input"
+            )
+    signature.method_name = "tensorflow/serving/predict"
+    for infos, tensors in (signature.inputs, inputs), (signature.outputs, outputs):
+        for key, tensor in tensors.items():
+            dims = to_dims(tensor.shape)
+            shape = {
+                "unknown_rank": dims is None,
+                "dim": [{"size": n} for n in dims or ()],
+            }
+            fields = {
+                "name": tensor.name,
+                "dtype": tensor.dtype.code,
+                "tensor_shape": shape,
+            }
+            infos[key].CopyFrom(protos.new("TensorInfo", **fields))
+    return [tensor.name for tensor in (*inputs.values(), *outputs.values())]
+
+
+def _key(key: object) -> str:
+    if not isinstance(key, str):
+        raise ArgumentTypeError(f"a key must be a str, not {key!r}")
+    return key
+
+
+def _tensor(graph: Graph, item: object) -> Tensor:
+    tensor = backend_of(graph).own_tensor(
+        graph.tensor(item) if isinstance(item, str) else item
+    )
+    if tensor.dtype.is_opaque:
+        raise ArgumentTypeError(
+            f"{tensor.name!r} is a {tensor.dtype}, with no host value"
+        )
+    return tensor
+
+
+def _tables(graph: Graph) -> Iterator[_Table]:
+    for op in graph:
+        if [x.dtype for x in op.outputs] == [dtypes.resource]:
+            if "key_dtype" in op.node_def.attr:
+                yield _Table(op.name, op.attr("key_dtype"), op.attr("value_dtype"))
+
+
+def _add_saver(
+    meta_graph: Message,
+    graph: Graph,
+    variables: Sequence[str],
+    tables: Sequence[_Table],
+) -> dict[str, DType]:
+    """Add the nodes that save and restore the state. Gives each entry's dtype."""
+    scope = Scope(graph).sub_scope("save")
+    prefix = ops.placeholder_with_default(scope, "model", [], name="filename")
+    handles = {name: graph.tensor(name) for name in variables}
+    reads = {name: read(scope, handle).outputs[0] for name, handle in handles.items()}
+    state = reads | {k: x for table in tables for k, x in table.entries(scope).items()}
+    keys, whole, types = (
+        list(state),
+        [""] * len(state),
+        [x.dtype for x in state.values()],
+    )
+    save = ops.save_v2(scope, prefix, keys, whole, list(state.values()))
+    restored = iter(ops.restore_v2(scope, prefix, keys, whole, types))
+    writes = [assign(scope, handle, next(restored)) for handle in handles.values()]
+    imports = [
+        ops.lookup_table_import_v2(
+            scope, graph.tensor(t.node), next(restored), next(restored)
+        )
+        for t in tables
+    ]
+    saver = meta_graph.saver_def
+    saver.version = saver.V2
+    saver.filename_tensor_name = prefix.name
+    saver.save_tensor_name = ops.identity(
+        scope.with_control_dependencies(save), prefix
+    ).name
+    saver.restore_op_name = ops.no_op(
+        scope.with_control_dependencies(*writes, *imports)
+    ).name
+    for (name, handle), write in zip(handles.items(), writes, strict=True):
+        variable = protos.new(
+            "VariableDef",
+            variable_name=handle.name,
+            initializer_name=write.name,
+            snapshot_name=reads[name].name,
+            is_resource=handle.dtype is dtypes.resource,
+            trainable="float" in contents_of(handle)[0].name,
+        )
+        for key in ("variables", "trainable_variables")[: 1 + variable.trainable]:
+            meta_graph.collection_def[key].bytes_list.value.append(
+                variable.SerializeToString()
+            )
+    return dict(zip(keys, types, strict=True))

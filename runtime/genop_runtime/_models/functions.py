@@ -1,0 +1,132 @@
+"""Calling a model's saved `tf.function`s."""
+
+from collections.abc import Iterator, Mapping
+from inspect import BoundArguments
+
+from .. import _ops as ops
+from .._c.ownership import Handle
+from .._graph.steps import Step
+from .._values.host import Value
+from ..errors import ArgumentTypeError, Error, UnimplementedError
+from ..protos.functions import Trace
+from ..protos.objects import ObjectGraph
+from ..protos.specs import Structure, TensorSpec, is_nest, show, specs_in
+from .captures import Captures
+from .composites import join
+from .matching import Fit, feeds_for, outline
+
+
+class SavedFunction(Handle):
+    """Takes and gives what its Python original did, with arrays in place of tensors."""
+
+    def __init__(self, objects: ObjectGraph, captures: Captures, number: int) -> None:
+        spec = objects.function(number)
+        self.name = objects.paths[number]
+        """Its attribute path."""
+        self.traces = spec.traces
+        """The combinations of arguments that it was saved for."""
+        self.__signature__ = spec.signature
+        self._fits = [fit for fit in Fit if spec.converts or fit < Fit.CAST]
+        self._captures = captures
+        self._steps: dict[str, Step] = {}
+
+    def __call__(self, /, *args: object, **kwargs: object) -> Value:
+        trace, feeds = self._choose(args, kwargs)
+        session = self._captures.session.live()
+        step = self._steps.get(trace.name) or self._prepare(trace)
+        return _filled(trace.result, iter(step.run(session, feeds)))
+
+    def _choose(
+        self, args: tuple[object, ...], kwargs: Mapping[str, object]
+    ) -> tuple[Trace, list[object]]:
+        try:
+            given = self.__signature__.bind(*args, **kwargs)
+        except TypeError as error:
+            raise self._misfit(str(error)) from None
+        explicit = set(given.arguments)
+        given.apply_defaults()
+        for fit in self._fits:
+            for trace in self.traces:
+                if (
+                    feeds := self._feeds(trace, given.arguments, explicit, fit)
+                ) is not None:
+                    return trace, feeds
+        shown = [show(outline(value)) for value in args]
+        shown += (f"{key}={show(outline(value))}" for key, value in kwargs.items())
+        raise self._misfit(f"no trace fits ({', '.join(shown)})")
+
+    def _feeds(
+        self, trace: Trace, given: Mapping[str, object], explicit: set[str], fit: Fit
+    ) -> list[object] | None:
+        for name in (
+            explicit - trace.arguments.keys()
+        ):  # It was traced with the default.
+            default = self.__signature__.parameters[name].default
+            if feeds_for(default, given[name], fit) is None:
+                return None
+        traced = {name: given[name] for name in trace.arguments}
+        return feeds_for(self._in_order(trace.arguments), self._in_order(traced), fit)
+
+    def _in_order(self, arguments: Mapping[str, object]) -> Structure:
+        """As TensorFlow flattens them: by position, then the rest by keyword."""
+        bound = BoundArguments(self.__signature__, arguments)  # type: ignore[arg-type]
+        return bound.args, bound.kwargs
+
+    def _prepare(self, trace: Trace) -> Step:
+        captures = self._captures
+        inputs = _components(self._in_order(trace.arguments))
+        with captures.store.lock:
+            function = captures.store.function(trace.name)
+            dtypes = function.input_dtypes[
+                : len(function.input_dtypes) - len(trace.captures)
+            ]
+            counts = len(dtypes), len(function.output_dtypes)
+            if counts != (len(inputs), len(_components(trace.result))) or any(
+                dtype.is_opaque for dtype in (*dtypes, *function.output_dtypes)
+            ):
+                raise UnimplementedError(
+                    f"{self.name}{trace} takes or gives a value that has no host form"
+                )
+            fed = [
+                ops.placeholder(captures.scope, dtype, shape=spec.shape)
+                for dtype, spec in zip(dtypes, inputs, strict=True)
+            ]
+            try:
+                call = captures.call(trace.name, fed)
+            except Error as error:
+                raise error.within(self.name) from None
+        labels = [self.name] * len(fed)
+        step = Step(
+            call.graph, call.outputs, fed, [] if call.outputs else [call], labels
+        )
+        return self._steps.setdefault(trace.name, step)
+
+    def _misfit(self, why: str) -> Error:
+        if not self.traces:
+            return ArgumentTypeError(
+                f"{self.name} was saved without a trace: give it an input_signature, "
+                "or call it before saving"
+            )
+        return ArgumentTypeError(
+            f"{self.name}: {why}. It was saved for:{self._listing()}"
+        )
+
+    def _listing(self) -> str:
+        return "".join(f"\n  {trace}" for trace in self.traces)
+
+    def __repr__(self) -> str:
+        return f"<SavedFunction {self.name}{self._listing()}>"
+
+
+def _components(nest: Structure) -> list[TensorSpec]:
+    return [part for spec in specs_in(nest) for part in spec.components]
+
+
+def _filled(nest: Structure, arrays: Iterator[Value]) -> Value:
+    """A result's structure, with a value in place of each spec."""
+    if not is_nest(nest):
+        return join(nest, arrays) if isinstance(nest, TensorSpec) else nest
+    if isinstance(nest, dict):
+        return {key: _filled(item, arrays) for key, item in nest.items()}
+    items = [_filled(item, arrays) for item in nest]
+    return getattr(nest, "_make", type(nest))(items)

@@ -1,0 +1,129 @@
+"""Bringing a saved graph to life, as `tf.saved_model.load` would.
+
+The C API's loader takes the graph as it is, so it fails on what only Python mends.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from .._c.importing import ImportOptions
+from .._core.config import Config
+from .._graph.graph import Graph, backend_of
+from .._graph.importing import add_graph_def
+from .._graph.session import Session
+from .._values.fields import ConfigProto
+from .._values.traversal import closure
+from .._values.wire import integer
+from ..errors import ArgumentTypeError, NotFoundError
+from ..protos import Message
+from ..protos.files import CHECKPOINT
+from ..protos.graphs import function_attrs, function_bodies
+from ..protos.models import asset_defs, init_ops, is_variable
+from .links import Links
+from .prefixes import literal_prefix
+
+# An anonymous table lasts as long as its handle, and a session keeps no handles.
+_NAMED_TABLES = {
+    "AnonymousHashTable": "HashTableV2",
+    "AnonymousMutableHashTable": "MutableHashTableV2",
+    "AnonymousMutableHashTableOfTensors": "MutableHashTableOfTensorsV2",
+    "AnonymousMutableDenseHashTable": "MutableDenseHashTableV2",
+}
+
+
+def import_graph(graph_def: Message) -> Graph:
+    """Like Python, and unlike the C API, let colocation with an absent node lapse."""
+    colocated = [node for node in graph_def.node if "_class" in node.attr]
+    names = {f"loc:@{node.name}".encode() for node in graph_def.node if colocated}
+    for node in colocated:
+        groups = node.attr["_class"].list.s
+        groups[:] = [group for group in groups if group in names]
+    graph = Graph()
+    add_graph_def(
+        backend_of(graph).owner, graph_def, ImportOptions("", {}, {}, (), (), ())
+    )
+    return graph
+
+
+def restore(
+    meta_graph: Message, links: Links, folder: Path, config: Config | bytes | None
+) -> Session:
+    """A session with the model's variables, assets and tables. Changes `meta_graph`."""
+    if links.handles:
+        _give_each_object_one_state(meta_graph.graph_def, links)
+    for node in meta_graph.graph_def.node:
+        if node.device:  # Soft placement overlooks a device, but not a cluster's task.
+            node.device = re.sub(r"/(job|replica|task):[^/]*", "", node.device)
+    session = Session(import_graph(meta_graph.graph_def), config=_lenient(config))
+    assets = {
+        asset.tensor_info.name: asset_path(folder, asset)
+        for asset in asset_defs(meta_graph)
+    }
+    saver, prefix = meta_graph.saver_def, folder / CHECKPOINT
+    if _has_state(session.graph, saver.restore_op_name):
+        if not (prefix.is_file() or prefix.with_suffix(".index").is_file()):
+            raise NotFoundError(f"it has variables, but {CHECKPOINT}.index is missing")
+        with literal_prefix(prefix) as literal:
+            feeds = assets | {saver.filename_tensor_name: literal}
+            session.run([], feeds, targets=[saver.restore_op_name])
+    if targets := [
+        name for name in init_ops(meta_graph) if _has_work(session.graph, name)
+    ]:
+        session.run([], assets, targets=targets)
+    return session
+
+
+def asset_path(folder: Path, asset: Message) -> bytes:
+    return os.fsencode(folder / "assets" / asset.filename)
+
+
+def _lenient(config: Config | bytes | None) -> Config | bytes:
+    """A model may name devices that this machine lacks."""
+    if isinstance(config, bytes):
+        return config + integer(ConfigProto.allow_soft_placement, True)
+    if not isinstance(config := config or Config(), Config):
+        raise ArgumentTypeError(f"expected a Config or bytes, got {config!r}")
+    pruned = bool(config.place_pruned_graph)
+    return replace(config, soft_placement=True, place_pruned_graph=pruned)
+
+
+def _has_state(graph: Graph, restore_op: str) -> bool:
+    """Whether the saver has anything to restore. Freezing can leave one behind."""
+    if (name := restore_op.partition(":")[0]) not in graph:
+        return False
+    return len(graph[name].inputs) > 1 or bool(graph[name].control_inputs)
+
+
+def _has_work(graph: Graph, target: str) -> bool:
+    op = graph[target.partition(":")[0]]
+    return bool(op.type != "NoOp" or op.control_inputs)
+
+
+def _give_each_object_one_state(graph_def: Message, links: Links) -> None:
+    nodes = {node.name: node for node in graph_def.node}
+    for number, name in links.handles.items():
+        node = nodes[name.partition(":")[0]]
+        if not is_variable(node.op):
+            _name_tables(graph_def, node)
+        elif (twin := links.saved.get(number, name)) != name:
+            nodes[twin].attr["shared_name"].s = node.attr["shared_name"].s
+
+
+def _name_tables(graph_def: Message, creator: Message) -> None:
+    """`creator` makes a resource itself, or calls the function that does."""
+    places = {"": [creator]}
+    if functions := list(function_attrs(creator)):
+        bodies = function_bodies(graph_def)
+
+        def callees(name: str) -> Iterator[str]:
+            return (callee for node in bodies[name] for callee in function_attrs(node))
+
+        places = {name: bodies[name] for name in closure(functions, callees)}
+    for place, nodes in places.items():
+        for node in nodes:
+            if node.op in _NAMED_TABLES:
+                node.op = _NAMED_TABLES[node.op]
+                node.attr["shared_name"].s = f"anonymous/{place}/{node.name}".encode()

@@ -1,0 +1,126 @@
+"""Calling a model's signatures."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import NoReturn
+
+from .._c.ownership import Handle
+from .._c.runs import DEFAULT_OPTIONS
+from .._graph.session import Session, run_options
+from .._graph.steps import Step
+from .._values.host import Value
+from ..errors import ArgumentTypeError, Error, NameNotFoundError
+from ..protos.models import SignatureSpec
+from ..protos.specs import TensorSpec
+from .composites import Ragged, Sparse, components, join, split
+
+
+class Signature(Handle):
+    """A model's entry point. Called with arrays by keyword, it gives a dict of them."""
+
+    def __init__(
+        self, key: str, spec: SignatureSpec, session: Session, node: str | None
+    ) -> None:
+        self.key = key
+        self.inputs = spec.inputs
+        """The spec of each input, by name."""
+        self.outputs = spec.outputs
+        """The spec of each output, by name."""
+        self._defaults = spec.defaults
+        self._session = session
+        self._node = node
+        self._calls: dict[tuple[str, ...] | None, Callable[..., dict[str, Value]]] = {}
+
+    def __call__(self, /, **arrays: object) -> dict[str, Value]:
+        return self.run(arrays)
+
+    def run(
+        self,
+        inputs: Mapping[str, object],
+        *,
+        outputs: Iterable[str] | None = None,
+        timeout: float | None = None,
+    ) -> dict[str, Value]:
+        """Call it with a dict, whose keys need not be valid names.
+
+        Args:
+            outputs: The outputs to give, if not all.
+            timeout: Seconds until DeadlineExceededError.
+        """
+        if type(inputs) is not dict or inputs.keys() != self.inputs.keys():
+            inputs = self._completed(inputs)
+        if outputs is not None:
+            outputs = (outputs,) if isinstance(outputs, str) else tuple(outputs)
+        options = DEFAULT_OPTIONS if timeout is None else run_options(timeout)
+        if not (call := self._calls.get(outputs)):
+            call = self._calls[outputs] = self._prepare(outputs)
+        return call(self._session.live(), inputs, options)
+
+    def _prepare(self, keys: Iterable[str] | None) -> Callable[..., dict[str, Value]]:
+        prefix, inputs = self.key, self.inputs  # Closing over self would make a cycle.
+        outputs = self.outputs if keys is None else {k: self._output(k) for k in keys}
+        fed = [(key, part) for key, spec in inputs.items() for part in spec.components]
+        step = Step(
+            self._session.graph,
+            [part.name for spec in outputs.values() for part in spec.components],
+            [part.name for _, part in fed],
+            [self._node] if self._node and not outputs else [],  # For its effects.
+            labels=[f"{prefix}: {key}" for key, _ in fed],
+        )
+        if all(spec.kind == "dense" for spec in (*inputs.values(), *outputs.values())):
+            return lambda session, values, options: dict(
+                zip(
+                    outputs, step.run(session, [values[key] for key in inputs], options)
+                )
+            )
+
+        def call(session: Value, values: Value, options: Value) -> dict[str, Value]:
+            feeds: list[object] = []
+            for key, spec in inputs.items():
+                try:
+                    feeds += split(spec, values[key])
+                except Error as error:
+                    raise error.within(f"{prefix}: {key}") from None
+            results = iter(step.run(session, feeds, options))
+            return {key: join(spec, results) for key, spec in outputs.items()}
+
+        return call
+
+    def _completed(self, given: Mapping[str, object]) -> Mapping[str, object]:
+        if not isinstance(given, Mapping):
+            raise ArgumentTypeError(
+                f"inputs must be a dict, not {type(given).__name__}"
+            )
+        inputs = {**self._defaults, **given}
+        for key, value in given.items():
+            # TF2 exports a composite input `x` as the dense inputs x, x_1, x_2...
+            if isinstance(value, Ragged | Sparse) and f"{key}_1" not in given:
+                if key in self.inputs and self.inputs[key].kind == "dense":
+                    inputs[key], *others = components(value)
+                    inputs |= {f"{key}_{n}": part for n, part in enumerate(others, 1)}
+        if inputs.keys() != self.inputs.keys():
+            raise ArgumentTypeError(
+                f"{self.key} takes ({_describe(self.inputs)}), "
+                f"but was given ({', '.join(map(str, inputs))})"
+            )
+        return inputs
+
+    def _output(self, key: str) -> TensorSpec:
+        if key not in self.outputs:
+            raise NameNotFoundError(
+                f"{self.key} has no output {key!r}; it has {[*self.outputs]}"
+            )
+        return self.outputs[key]
+
+    def __repr__(self) -> str:
+        inputs, outputs = _describe(self.inputs), _describe(self.outputs)
+        return f"<Signature {self.key}({inputs}) -> ({outputs})>"
+
+
+class Signatures(dict[str, Signature]):
+    def __missing__(self, key: str) -> NoReturn:
+        others = [*self] or "none: see model.functions"
+        raise NameNotFoundError(f"the model has no signature {key!r}; it has {others}")
+
+
+def _describe(specs: Mapping[str, TensorSpec]) -> str:
+    return ", ".join(f"{key}: {spec}" for key, spec in specs.items())

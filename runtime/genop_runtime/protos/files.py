@@ -1,0 +1,169 @@
+"""Telling the kinds of model file apart, and reading those that are protobufs."""
+
+import os
+import re
+from enum import Enum
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from .._values.wire import check_size
+from ..errors import ArgumentTypeError, Error, InvalidArgumentError, NotFoundError
+from . import Message, graph_message, new, parse
+
+AnyPath: TypeAlias = str | os.PathLike[str]
+
+MODEL_FILES = "saved_model.pb", "saved_model.pbtxt"
+CHECKPOINT = Path("variables", "variables")
+"""The prefix of a SavedModel's checkpoint, from its folder."""
+SHARD = r"\.data-\d{5}-of-\d{5}"
+
+_FIRST_FIELD = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#.*+)*+([a-z_]+)\s*[:{<]")
+_TEXT_MESSAGES = {
+    b"saved_model_schema_version": "SavedModel",
+    b"meta_graphs": "SavedModel",
+    b"meta_info_def": "MetaGraphDef",
+    b"graph_def": "MetaGraphDef",
+    **dict.fromkeys([b"node", b"library", b"version", b"versions"], "GraphDef"),
+}
+_ASSET_URL = "type.googleapis.com/tensorflow.AssetFileDef"
+_TABLE_END = bytes.fromhex("57fb808b247547db")
+
+
+class Kind(Enum):
+    """What a path holds, and what to do with it."""
+
+    SAVED_MODEL = "a SavedModel", "load it with rt.load_saved_model"
+    GRAPH = "a GraphDef", "load it with rt.load_graph"
+    META_GRAPH = "a MetaGraphDef", "load it with rt.load_graph"
+    CHECKPOINT = "a checkpoint", "read it with rt.read_checkpoint"
+    KERAS = "a Keras file", "in Keras, write a SavedModel with model.export(folder)"
+    LITE = "a TensorFlow Lite model", "only the LiteRT interpreter runs it"
+
+    def __init__(self, noun: str, advice: str) -> None:
+        self.noun = noun
+        self.advice = advice
+
+
+_MESSAGE_KINDS = {
+    "SavedModel": Kind.SAVED_MODEL,
+    "MetaGraphDef": Kind.META_GRAPH,
+    "GraphDef": Kind.GRAPH,
+}
+
+
+class ModelFile(NamedTuple):
+    kind: Kind
+    path: Path
+    """A SavedModel's folder, a checkpoint's prefix, or else the file."""
+    message: Message = None
+    """The GraphDef or MetaGraphDef, which had to be read to be told apart."""
+
+
+def as_path(path: AnyPath) -> Path:
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise ArgumentTypeError(f"expected a path, got {type(path).__name__}")
+    if "\0" in (text := os.fsdecode(path)):
+        raise InvalidArgumentError("expected a path, got data with a NUL character")
+    return Path(text)
+
+
+def identify(path: Path) -> ModelFile | None:
+    """What is at `path`, which may also be any one file of a model or a checkpoint."""
+    try:
+        return _identify(path)
+    except OSError as error:
+        raise NotFoundError(f"{path}: {error.strerror}") from None
+    except Error as error:
+        raise error.within(str(path)) from None
+
+
+def misplaced(path: Path, found: ModelFile | None, wanted: str) -> Error:
+    """The error for a path that holds something other than what is `wanted`."""
+    if found:
+        why = f"it is {found.kind.noun}; {found.kind.advice}"
+    elif path.is_file():
+        why = "the file is truncated or in another format"
+        return InvalidArgumentError(f"{path} is not {wanted}: {why}")
+    elif not path.exists():
+        why = "there is no such file or folder"
+    elif inner := sorted(path.glob("*/saved_model.pb*")):
+        why = f"did you mean {inner[-1].parent}?"
+    else:
+        why = f"the folder has no {MODEL_FILES[0]} and no single checkpoint"
+    return NotFoundError(f"{path} is not {wanted}: {why}")
+
+
+def parse_text(kind: str, data: bytes) -> Message:
+    """A message in text format. All but a GraphDef may have fields unknown to genop."""
+    from google.protobuf import text_format
+
+    try:
+        text = data.decode("utf-8-sig")
+        text = re.sub(rf"(?m)^\s*\[{_ASSET_URL}\]", "spelt_out_asset", text)
+        message = text_format.Parse(
+            text, new(kind), allow_unknown_field=kind != "GraphDef"
+        )
+    except (text_format.ParseError, UnicodeDecodeError) as error:
+        raise InvalidArgumentError(str(error)) from None
+    for meta_graph in getattr(message, "meta_graphs", ()):
+        for collection in meta_graph.collection_def.values():
+            for item in collection.any_list.value:
+                if item.HasField("spelt_out_asset"):
+                    asset = item.spelt_out_asset.SerializeToString()
+                    item.CopyFrom(new("Any", type_url=_ASSET_URL, value=asset))
+    return message
+
+
+def _identify(path: Path) -> ModelFile | None:
+    if path.is_dir() and any((path / name).is_file() for name in MODEL_FILES):
+        return ModelFile(Kind.SAVED_MODEL, path)
+    prefix = re.sub(rf"(\.index|{SHARD})$", "", str(path))
+    if not (path.is_file() and prefix == str(path)) and os.path.isfile(
+        f"{prefix}.index"
+    ):
+        return ModelFile(Kind.CHECKPOINT, Path(prefix))
+    if path.is_dir():
+        return _checkpoint_in(path)
+    if not path.is_file():
+        return None
+    if path.name in MODEL_FILES:
+        return ModelFile(Kind.SAVED_MODEL, path.parent)
+    if path.name == "checkpoint" and (latest := _checkpoint_in(path.parent)):
+        return latest
+    return _by_content(path)
+
+
+def _checkpoint_in(folder: Path) -> ModelFile | None:
+    """The one that the folder's state file calls the latest, or else its only one."""
+    indexes = list(folder.glob("*.index"))
+    if (state := folder / "checkpoint").is_file():
+        latest = parse_text("CheckpointState", state.read_bytes()).model_checkpoint_path
+        # By name alone, since the folder may have moved.
+        indexes = [index for index in indexes if index.stem == Path(latest).name]
+    if len(indexes) != 1:
+        return None
+    return ModelFile(Kind.CHECKPOINT, indexes[0].with_suffix(""))
+
+
+def _by_content(path: Path) -> ModelFile | None:
+    with path.open("rb") as file:
+        start = file.read(8)
+    if start.startswith(b"\x89HDF") or (start[:2], path.suffix) == (b"PK", ".keras"):
+        return ModelFile(Kind.KERAS, path)
+    if start[4:] == b"TFL3":
+        return ModelFile(Kind.LITE, path)
+    check_size(path.stat().st_size)
+    if (data := path.read_bytes()).endswith(
+        _TABLE_END
+    ):  # The format of TensorFlow 0.x.
+        return ModelFile(Kind.CHECKPOINT, path)
+    if (field := _FIRST_FIELD.match(data)) and field[1] in _TEXT_MESSAGES:
+        message = parse_text(_TEXT_MESSAGES[field[1]], data)
+    elif (message := graph_message(data)) is None:
+        return None
+    return ModelFile(_MESSAGE_KINDS[message.DESCRIPTOR.name], path, message)
+
+
+def parse_model_file(name: str, data: bytes) -> Message:
+    """The content of one of MODEL_FILES."""
+    return (parse_text if name.endswith("txt") else parse)("SavedModel", data)

@@ -1,0 +1,127 @@
+"""A saved `tf.function`: its Python parameters, and the traces that were kept of it."""
+
+import inspect
+import re
+from collections.abc import Mapping
+from inspect import Parameter
+from keyword import iskeyword
+from typing import NamedTuple
+
+from .. import dtypes
+from . import Message
+from .specs import Structure, TensorSpec, show, specs_in, structure
+
+_ANY_ARGUMENTS = inspect.signature(lambda *args, **kwargs: None)
+
+
+class Trace(NamedTuple):
+    """The function's graph for one combination of arguments."""
+
+    name: str
+    """Its FunctionDef, which takes the arguments' tensors and then the captures."""
+    arguments: Mapping[str, Structure]
+    """By parameter. A Python value in it is one that a call must repeat."""
+    result: Structure
+    captures: tuple[int, ...]
+    """The saved objects that it uses: variables, tables, assets and constants."""
+
+    def __str__(self) -> str:
+        arguments = (f"{name}={show(nest)}" for name, nest in self.arguments.items())
+        return f"({', '.join(arguments)}) -> {show(self.result)}"
+
+
+class FunctionSpec(NamedTuple):
+    signature: inspect.Signature
+    """The parameters and their defaults, without `self`."""
+    traces: tuple[Trace, ...]
+    converts: bool
+    """Its dtypes were declared, so arrays of other dtypes are converted to them."""
+
+
+def function_spec(saved: Message, meta_graph: Message) -> FunctionSpec:
+    """Describe a SavedObject that is a function or a bare concrete function."""
+    if saved.HasField("bare_concrete_function"):
+        return _bare(saved.bare_concrete_function, meta_graph)
+    spec, names = saved.function.function_spec, saved.function.concrete_functions
+    converts = structure(spec.input_signature) is not None
+    try:
+        signature = _signature(spec)
+        traces = [_trace(name, signature, meta_graph) for name in names]
+    except (TypeError, ValueError):  # A decorator can hide the true parameters.
+        signature = _ANY_ARGUMENTS
+        traces = [_trace(name, signature, meta_graph) for name in names]
+    return FunctionSpec(signature, tuple(traces), converts)
+
+
+def _signature(spec: Message) -> inspect.Signature:
+    declared = structure(spec.fullargspec)
+    names = declared.args[spec.is_method or declared.args[:1] == ["self"] :]
+    defaults = dict(zip(names[::-1], (declared.defaults or ())[::-1], strict=False))
+    defaults |= declared.kwonlydefaults or {}
+    kinds = [
+        *((name, Parameter.POSITIONAL_OR_KEYWORD) for name in names),
+        (declared.varargs, Parameter.VAR_POSITIONAL),
+        *((name, Parameter.KEYWORD_ONLY) for name in declared.kwonlyargs or ()),
+        (declared.varkw, Parameter.VAR_KEYWORD),
+    ]
+    return inspect.Signature(
+        [
+            Parameter(name, kind, default=defaults.get(name, Parameter.empty))
+            for name, kind in kinds
+            if name
+        ]
+    )
+
+
+def _trace(
+    name: str,
+    signature: inspect.Signature,
+    meta_graph: Message,
+    given: Structure = None,
+) -> Trace:
+    saved = meta_graph.object_graph_def.concrete_functions[name]
+    args, kwargs = given or structure(saved.canonicalized_input_signature)
+    arguments = signature.bind_partial(*args, **kwargs).arguments
+    result = structure(saved.output_signature)
+    return Trace(name, arguments, result, tuple(saved.bound_inputs))
+
+
+def _bare(bare: Message, meta_graph: Message) -> FunctionSpec:
+    """One trace, saved without its function. Its Python arguments need no repeating."""
+    name = bare.concrete_function_name
+    try:
+        signature = _signature(bare.function_spec)
+        trace = _trace(name, signature, meta_graph)
+    except (AttributeError, TypeError, ValueError):
+        return _flat(bare, meta_graph)
+    fixed = {k: v for k, v in trace.arguments.items() if not any(specs_in(v))}
+    parameters = [
+        parameter.replace(default=fixed.get(key, Parameter.empty))
+        for key, parameter in signature.parameters.items()
+    ]
+    # A fixed argument may come before a tensor, as no default could in Python.
+    signature = inspect.Signature(parameters, __validate_parameters__=False)
+    return FunctionSpec(signature, (trace,), converts=True)
+
+
+def _flat(bare: Message, meta_graph: Message) -> FunctionSpec:
+    """A trace with no Python parameters, as from a TF1 graph, takes tensors."""
+    name = bare.concrete_function_name
+    saved = meta_graph.object_graph_def.concrete_functions[name]
+    given = structure(saved.canonicalized_input_signature)
+    specs = [part for spec in specs_in(given) for part in spec.components]
+    if len(specs) != len(bare.argument_keywords):
+        library = meta_graph.graph_def.library.function
+        inputs = next(
+            f.signature.input_arg for f in library if f.signature.name == name
+        )
+        inputs = inputs[: len(inputs) - len(saved.bound_inputs)]
+        specs = [TensorSpec("", dtypes.from_code(arg.type), None) for arg in inputs]
+    names = [re.sub(r"\W|^(?=\d)", "_", key) for key in bare.argument_keywords]
+    names = [f"{key}_" if iskeyword(key) else key for key in names]
+    signature = _ANY_ARGUMENTS
+    if len(set(names)) == len(names) == len(specs):
+        kind = Parameter.POSITIONAL_OR_KEYWORD
+        signature = inspect.Signature([Parameter(key, kind) for key in names])
+    trace = _trace(name, signature, meta_graph, (specs, {}))
+    return FunctionSpec(signature, (trace,), converts=True)

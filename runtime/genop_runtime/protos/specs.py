@@ -1,0 +1,209 @@
+"""What a model takes and gives: tensors, composites of them, and nests of those."""
+
+from collections import namedtuple
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple, Self, TypeAlias
+
+from .. import dtypes
+from .._values.host import Value
+from .._values.shapes import Shape
+from ..dtypes import DType
+from . import Message, values
+
+Structure: TypeAlias = Value
+"""Lists, tuples, named tuples and dicts, whose leaves are specs or Python values."""
+
+
+class TensorSpec(NamedTuple):
+    """An input or an output of a signature or of a saved function."""
+
+    name: str
+    """The graph's tensor; empty for a composite value, and in a saved function."""
+    dtype: DType | None
+    shape: Shape | None
+
+    @property
+    def kind(self) -> str:
+        """One of dense, ragged and sparse, or the class of another composite."""
+        return "dense"
+
+    @property
+    def components(self) -> tuple["TensorSpec", ...]:
+        """The dense tensors that carry the value, in TensorFlow's order."""
+        return (self,)
+
+    def __str__(self) -> str:
+        return f"{self.dtype}{'' if self.shape is None else list(self.shape)}"
+
+
+class CompositeSpec(TensorSpec):
+    """A value that several tensors carry.
+
+    A ragged one has its flat values, then each level's row splits from the outermost.
+    A sparse one has its indices, values and dense shape.
+    """
+
+    _kind: str
+    _components: tuple[TensorSpec, ...]
+
+    def __new__(
+        cls,
+        kind: str,
+        dtype: DType | None,
+        shape: Shape | None,
+        components: Iterable[TensorSpec],
+    ) -> Self:
+        self = tuple.__new__(cls, ("", dtype, shape))
+        self._kind, self._components = kind, tuple(components)
+        return self
+
+    @property
+    def kind(self) -> str:
+        return self._kind
+
+    @property
+    def components(self) -> tuple[TensorSpec, ...]:
+        return self._components
+
+    def __getnewargs__(self) -> tuple[object, ...]:
+        return self.kind, self.dtype, self.shape, self.components
+
+    def __eq__(self, other: object) -> bool:
+        is_composite = isinstance(other, CompositeSpec)
+        return is_composite and self.__getnewargs__() == other.__getnewargs__()  # type: ignore[attr-defined]
+
+    __ne__ = object.__ne__
+    __hash__ = tuple.__hash__
+
+    def __str__(self) -> str:
+        if self.dtype:
+            return f"{self.kind} {super().__str__()}"
+        return f"{self.kind}({', '.join(map(str, self.components))})"
+
+    def __repr__(self) -> str:
+        return f"CompositeSpec{self.__getnewargs__()}"
+
+
+def tensor_spec(info: Message) -> TensorSpec:
+    """The spec in a signature's TensorInfo."""
+    if info.HasField("composite_tensor"):
+        spec = _composite(info.composite_tensor.type_spec)
+        parts = map(tensor_spec, info.composite_tensor.components)
+        components = (component for part in parts for component in part.components)
+        return CompositeSpec(spec.kind, spec.dtype, spec.shape, components)
+    dtype = dtypes.from_code(info.dtype) if info.dtype else None
+    shape = values.shape(info.tensor_shape) if info.HasField("tensor_shape") else None
+    if not info.HasField("coo_sparse"):
+        return TensorSpec(info.name, dtype, shape)
+    fields = "indices", "values", "dense_shape"
+    names = (getattr(info.coo_sparse, f"{field}_tensor_name") for field in fields)
+    return _sparse(shape, dtype, *names)
+
+
+def structure(proto: Message) -> Structure:
+    """The content of a StructuredValue. A dict's keys come sorted."""
+    content = (kind := proto.WhichOneof("kind")) and getattr(proto, kind)
+    match kind:
+        case "none_value":
+            return None
+        case "list_value":
+            return list(map(structure, content.values))
+        case "tuple_value":
+            return tuple(map(structure, content.values))
+        case "dict_value":
+            return {
+                key: structure(content.fields[key]) for key in sorted(content.fields)
+            }
+        case "named_tuple_value":
+            fields = {pair.key: structure(pair.value) for pair in content.values}
+            return _named_tuple(content.name, *fields)(*fields.values())
+        case "tensor_spec_value" | "bounded_tensor_spec_value":
+            dtype = dtypes.from_code(content.dtype)
+            return TensorSpec("", dtype, values.shape(content.shape))
+        case "type_spec_value":
+            return _composite(content)
+        case "tensor_shape_value":
+            return values.shape(content)
+        case "tensor_dtype_value":
+            return dtypes.from_code(content)
+        case "tensor_value" | "numpy_value":
+            return values.tensor(content)
+    return content
+
+
+def is_nest(item: Structure) -> bool:
+    is_leaf = isinstance(item, TensorSpec | Shape)  # Though these are tuples too.
+    return isinstance(item, list | tuple | dict) and not is_leaf
+
+
+def specs_in(nest: Structure) -> Iterator[TensorSpec]:
+    """A structure's specs, in the order in which a function passes their tensors."""
+    if isinstance(nest, TensorSpec):
+        yield nest
+    elif is_nest(nest):
+        for item in map(nest.get, sorted(nest)) if isinstance(nest, dict) else nest:
+            yield from specs_in(item)
+
+
+def show(nest: Structure) -> str:
+    """A structure as Python would write it, with each spec in short."""
+    if not is_nest(nest):
+        return str(nest) if isinstance(nest, TensorSpec) else repr(nest)
+    if isinstance(nest, dict):
+        return (
+            f"{{{', '.join(f'{key!r}: {show(item)}' for key, item in nest.items())}}}"
+        )
+    if hasattr(nest, "_fields"):
+        fields = (f"{key}={show(item)}" for key, item in nest._asdict().items())
+        return f"{type(nest).__name__}({', '.join(fields)})"
+    items = ", ".join(map(show, nest))
+    return (
+        f"[{items}]" if isinstance(nest, list) else f"({items}{',' * (len(nest) == 1)})"
+    )
+
+
+@cache
+def _named_tuple(name: str, *fields: str) -> type:
+    return namedtuple(name, fields, rename=True)
+
+
+def _composite(proto: Message) -> TensorSpec:
+    state = structure(proto.type_state)
+    if proto.type_spec_class == proto.SPARSE_TENSOR_SPEC:
+        return _sparse(*state)
+    if proto.type_spec_class == proto.RAGGED_TENSOR_SPEC:
+        return _ragged(*state[:4])
+    components = [part for spec in specs_in(state) for part in spec.components]
+    if len(components) != proto.num_flat_components:  # Its state is not its fields.
+        components = [TensorSpec("", None, None)] * proto.num_flat_components
+    kind = proto.type_spec_class_name.removesuffix("Spec").removesuffix(".")
+    return CompositeSpec(kind, None, None, components)
+
+
+def _sparse(
+    shape: Shape | None,
+    dtype: DType | None,
+    indices: str = "",
+    elements: str = "",
+    dense_shape: str = "",
+) -> TensorSpec:
+    rank = None if shape is None else len(shape)
+    components = (
+        TensorSpec(indices, dtypes.int64, Shape([None, rank])),
+        TensorSpec(elements, dtype, Shape([None])),
+        TensorSpec(dense_shape, dtypes.int64, Shape([rank])),
+    )
+    return CompositeSpec("sparse", dtype, shape, components)
+
+
+def _ragged(
+    shape: Shape | None, dtype: DType, levels: int, splits: DType
+) -> TensorSpec:
+    if not levels:
+        return TensorSpec("", dtype, shape)
+    inner = None if shape is None else Shape([None, *shape[levels + 1 :]])
+    row_splits = [TensorSpec("", splits, Shape([None]))] * levels
+    return CompositeSpec(
+        "ragged", dtype, shape, [TensorSpec("", dtype, inner), *row_splits]
+    )

@@ -1,0 +1,40 @@
+"""Whatever `tf.saved_model.load` serves, genop serves with the same values."""
+
+import shutil
+
+import pytest
+
+import genop_runtime as rt
+from genop_runtime.protos.models import read_saved_model, select_graph
+from genop_runtime.protos.objects import function_specs, variable_specs
+from tests.runtime.models.replay import MODELS, recorded, replay
+
+
+def test_no_model_is_left_out(zoo):
+    assert sorted(name for name, calls in recorded(zoo).items() if calls) == MODELS
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_each_call_agrees_with_tensorflow(zoo, name):
+    with rt.load_saved_model(zoo / name) as model:
+        replay(model, recorded(zoo)[name])
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_and_again_once_saved_in_a_folder_named_like_a_pattern(zoo, name, tmp_path):
+    first = shutil.copytree(zoo / name, tmp_path / "lr=[1,2]")
+    rt.load_saved_model(first).save(second := tmp_path / "é *?[x\\" / "[0]")
+    shutil.rmtree(first)
+    replay(rt.load_saved_model(second), recorded(zoo)[name])
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_files_alone_describe_what_is_loaded(zoo, name):
+    meta_graph = select_graph(read_saved_model(zoo / name), None, name)
+    model = rt.load_saved_model(zoo / name)
+    assert list(function_specs(meta_graph)) == list(model.functions)
+    specs, values = variable_specs(meta_graph), dict(model.variables.items())
+    assert specs.keys() == values.keys()
+    for key, (dtype, shape) in specs.items():
+        if dtype is not rt.string and None not in shape:
+            assert (dtype.numpy, shape) == (values[key].dtype, values[key].shape)
