@@ -35,7 +35,7 @@ class Ragged:
     @staticmethod
     def from_list(rows: Sequence[Value], ragged_rank: int = 1) -> "Ragged":
         """From nested lists, of which `ragged_rank` levels may vary in length."""
-        if not all(map(_is_row, [rows])) or not all(map(_is_row, rows)):
+        if not (_is_row(rows) and all(map(_is_row, rows))):
             raise ArgumentTypeError("expected a Ragged, or a list of rows")
         items = [item for row in rows for item in row]
         values = Ragged.from_list(items, ragged_rank - 1) if ragged_rank > 1 else items

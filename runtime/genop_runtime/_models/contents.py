@@ -98,6 +98,7 @@ class Contents:
             feeds = {saver.filename_tensor_name: bytes(prefix)}
             self._session.run(saver.save_tensor_name, feeds)
         elif self._other_entries:
-            values = dict(self.variables.items())
-            state = {key: values[path] for key, path in self._variable_keys.items()}
+            state = {
+                key: self.variables[path] for key, path in self._variable_keys.items()
+            }
             write_checkpoint(prefix, self._other_entries | state)

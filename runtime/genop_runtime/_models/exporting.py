@@ -23,7 +23,8 @@ from ..protos.models import is_variable
 from ..registry import tensorflow_version
 from .checkpoints import save_tensors
 from .swap import staged_model
-from .variables import assign, contents_of, named_variables, read
+from .switchboard import assign, contents_of, read
+from .variables import named_variables
 
 Tensors: TypeAlias = Mapping[str, Tensor | str]
 
@@ -73,7 +74,7 @@ def save_model(
     entries = {
         k: x for table in tables for k, x in table.entries(Scope(session.graph)).items()
     }
-    arrays = dict(variables.items()) | session.run(entries)
+    arrays = dict(variables) | session.run(entries)
     state = _add_saver(meta_graph, graph, list(variables), tables) if arrays else {}
     meta_graph.graph_def.ParseFromString(graph.to_bytes())
     model = protos.new(
@@ -163,7 +164,7 @@ def _add_saver(
     scope = Scope(graph).sub_scope("save")
     prefix = ops.placeholder_with_default(scope, "model", [], name="filename")
     handles = {name: graph.tensor(name) for name in variables}
-    reads = {name: read(scope, handle).outputs[0] for name, handle in handles.items()}
+    reads = {name: read(scope, x, contents_of(x)[0]) for name, x in handles.items()}
     state = reads | {k: x for table in tables for k, x in table.entries(scope).items()}
     keys, whole, types = (
         list(state),

@@ -33,9 +33,10 @@ class SavedModel(Handle):
         source = ModelSource.read(path)
         meta_graph = select_graph(source.parse(), tags, path)
         # Messages take far more memory than their bytes, so only those are kept.
-        self._source = source._replace(file=source.file.absolute())
+        folder = source.file.parent.resolve()
+        self._source = source._replace(file=folder / source.file.name)
         self._tags = list(meta_graph.meta_info_def.tags)
-        objects, folder = ObjectGraph(meta_graph), self._source.file.parent
+        objects = ObjectGraph(meta_graph)
         try:
             self._links = find_links(objects)
             self.session = restore(meta_graph, self._links, folder, config)

@@ -1,7 +1,7 @@
 """Calling a model's signatures."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import NoReturn
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NoReturn, TypeAlias
 
 from .._c.ownership import Handle
 from .._c.runs import DEFAULT_OPTIONS
@@ -12,6 +12,9 @@ from ..errors import ArgumentTypeError, Error, NameNotFoundError
 from ..protos.models import SignatureSpec
 from ..protos.specs import TensorSpec
 from .composites import Ragged, Sparse, components, join, split
+
+_Prepared: TypeAlias = tuple[Step, Mapping[str, TensorSpec]]
+"""A step, and the outputs that it gives."""
 
 
 class Signature(Handle):
@@ -28,7 +31,9 @@ class Signature(Handle):
         self._defaults = spec.defaults
         self._session = session
         self._node = node
-        self._calls: dict[tuple[str, ...] | None, Callable[..., dict[str, Value]]] = {}
+        self._steps: dict[tuple[str, ...] | None, _Prepared] = {}
+        specs = *self.inputs.values(), *self.outputs.values()
+        self._is_dense = all(each.kind == "dense" for each in specs)
 
     def __call__(self, /, **arrays: object) -> dict[str, Value]:
         return self.run(arrays)
@@ -51,39 +56,32 @@ class Signature(Handle):
         if outputs is not None:
             outputs = (outputs,) if isinstance(outputs, str) else tuple(outputs)
         options = DEFAULT_OPTIONS if timeout is None else run_options(timeout)
-        if not (call := self._calls.get(outputs)):
-            call = self._calls[outputs] = self._prepare(outputs)
-        return call(self._session.live(), inputs, options)
+        step, specs = self._steps.get(outputs) or self._prepare(outputs)
+        session = self._session.live()
+        if self._is_dense:
+            feeds = [inputs[key] for key in self.inputs]
+            return dict(zip(specs, step.run(session, feeds, options), strict=True))
+        feeds = [part for key in self.inputs for part in self._split(key, inputs[key])]
+        results = iter(step.run(session, feeds, options))
+        return {key: join(spec, results) for key, spec in specs.items()}
 
-    def _prepare(self, keys: Iterable[str] | None) -> Callable[..., dict[str, Value]]:
-        prefix, inputs = self.key, self.inputs  # Closing over self would make a cycle.
+    def _prepare(self, keys: tuple[str, ...] | None) -> _Prepared:
         outputs = self.outputs if keys is None else {k: self._output(k) for k in keys}
-        fed = [(key, part) for key, spec in inputs.items() for part in spec.components]
+        fed = [(k, part) for k, spec in self.inputs.items() for part in spec.components]
         step = Step(
             self._session.graph,
             [part.name for spec in outputs.values() for part in spec.components],
             [part.name for _, part in fed],
             [self._node] if self._node and not outputs else [],  # For its effects.
-            labels=[f"{prefix}: {key}" for key, _ in fed],
+            labels=[f"{self.key}: {key}" for key, _ in fed],
         )
-        if all(spec.kind == "dense" for spec in (*inputs.values(), *outputs.values())):
-            return lambda session, values, options: dict(
-                zip(
-                    outputs, step.run(session, [values[key] for key in inputs], options)
-                )
-            )
+        return self._steps.setdefault(keys, (step, outputs))
 
-        def call(session: Value, values: Value, options: Value) -> dict[str, Value]:
-            feeds: list[object] = []
-            for key, spec in inputs.items():
-                try:
-                    feeds += split(spec, values[key])
-                except Error as error:
-                    raise error.within(f"{prefix}: {key}") from None
-            results = iter(step.run(session, feeds, options))
-            return {key: join(spec, results) for key, spec in outputs.items()}
-
-        return call
+    def _split(self, key: str, value: object) -> Sequence[object]:
+        try:
+            return split(self.inputs[key], value)
+        except Error as error:
+            raise error.within(f"{self.key}: {key}") from None
 
     def _completed(self, given: Mapping[str, object]) -> Mapping[str, object]:
         if not isinstance(given, Mapping):

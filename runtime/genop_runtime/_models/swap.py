@@ -14,7 +14,7 @@ from ..protos.files import CHECKPOINT, MODEL_FILES
 EXTRAS = "assets", "assets.extra", "keras_metadata.pb"
 """What belongs to a model beside its graph and its variables."""
 
-_REPLACED = *MODEL_FILES, CHECKPOINT.parent.name, "fingerprint.pb", "debug"
+_REPLACED = *MODEL_FILES, CHECKPOINT.parent.name, "fingerprint.pb", "keras_metadata.pb"
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2
 

@@ -67,8 +67,9 @@ class ObjectGraph:
 
     def find_variable(self, key: str) -> int | None:
         """By any of its paths, or else by a name that no other variable has."""
-        number = self.variables.get(key) or self.follow(key.split("."))
-        if number and self.kind(number) == "variable":
+        if key in self.variables:
+            return self.variables[key]
+        if (number := self.follow(key.split("."))) and self.kind(number) == "variable":
             return number
         named = [
             n for n in self.variables.values() if self.nodes[n].variable.name == key
