@@ -33,7 +33,7 @@ def test_the_files_alone_describe_what_is_loaded(zoo, name):
     meta_graph = select_graph(read_saved_model(zoo / name), None, name)
     model = rt.load_saved_model(zoo / name)
     assert list(function_specs(meta_graph)) == list(model.functions)
-    specs, values = variable_specs(meta_graph), dict(model.variables.items())
+    specs, values = variable_specs(meta_graph), dict(model.variables)
     assert specs.keys() == values.keys()
     for key, (dtype, shape) in specs.items():
         if dtype is not rt.string and None not in shape:
