@@ -100,20 +100,25 @@ class Derivative:
         random, point = np.random.RandomState(2), self.case.point
         x = array_of(point[index])
 
-        def terms(move):
+        def values(move):
             moved = np.asarray(x + move, x.dtype)
             point[index] = (
                 Variable(moved) if isinstance(point[index], Variable) else moved
             )
-            pairs = zip(self._values(point), self.seeds, strict=True)
-            return np.concatenate(
-                [(y.astype(complex) * w.conj()).real.ravel() for y, w in pairs]
-            )
+            return _joined(self._values(point))
 
         for _ in range(3):
             direction = normal(*x.shape, dtype=x.dtype, random=random)
-            ahead, behind = terms(step * direction), terms(-step * direction)
-            yield direction, (ahead - behind).sum() / (2 * step), ahead
+            ahead, behind = values(step * direction), values(-step * direction)
+            moves = ahead != behind  # The others may be infinite, or huge.
+            seeds, ahead, behind = (
+                v[moves] for v in (_joined(self.seeds), ahead, behind)
+            )
+            yield direction, np.vdot(seeds, ahead - behind).real / (2 * step), ahead
+
+
+def _joined(arrays):
+    return np.concatenate([array.astype(complex).ravel() for array in arrays])
 
 
 def array_of(x):

@@ -1,4 +1,4 @@
-"""A script that pickles GradientTape's answers for a family of cases."""
+"""A script that pickles GradientTape's answers for the cases that it is told."""
 
 import pickle
 import sys
@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 import genop_runtime as rt
-from tests.runtime.autodiff.cases import Variable, families, weights
+from tests.runtime.autodiff.cases import Variable, all_cases, weights
 
 
 def apply(case, xs):
@@ -58,7 +58,6 @@ def answers(case):
 
 
 if __name__ == "__main__":
-    _, family, path = sys.argv
-    cases = enumerate(families()[family].CASES)
-    found = {n: answers(case) for n, case in cases if not case.how.no_oracle}
+    _, path, *names = sys.argv
+    found = {name: answers(all_cases()[name]) for name in names}
     Path(path).write_bytes(pickle.dumps(found))

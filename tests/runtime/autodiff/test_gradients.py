@@ -57,8 +57,8 @@ def test_repeated_and_higher_gradients(s):
 
 def test_an_op_without_a_gradient_is_named(s):
     x = s.constant([[4.0]])
-    with pytest.raises(rt.NotFoundError, match="Cholesky"):
-        rt.gradients(s, ops.cholesky(s, x), x)
+    with pytest.raises(rt.NotFoundError, match=r"Lu.*register_gradient"):
+        rt.gradients(s, ops.lu(s, x).lu, x)
     assert evaluate(s, rt.gradients(s, ops.square(s, x), x)) == [[[8]]]
 
 

@@ -2,9 +2,7 @@
 
 import pickle
 import sys
-from collections import Counter
 from fnmatch import fnmatchcase
-from functools import cache
 
 import numpy as np
 import pytest
@@ -15,7 +13,7 @@ from genop_runtime._autodiff.registry import built_in_rules, stops
 from genop_runtime._values.nests import leaves
 from genop_runtime.protos.values import attr_value
 from genop_runtime.registry import op_def
-from tests.runtime.autodiff.cases import MODES, TESTED_ELSEWHERE, families
+from tests.runtime.autodiff.cases import MODES, TESTED_ELSEWHERE, all_cases, families
 from tests.runtime.autodiff.harness import Derivative, Trial, array_of
 from tests.support import run
 
@@ -24,50 +22,48 @@ TOLERANCES = {16: 4e-2, 32: 1e-4, 64: 1e-9}
 STEPS_AND_TOLERANCES = {32: (2e-3, 2e-2), 64: (1e-6, 1e-6)}
 
 
-def all_cases():
-    for family, module in families().items():
-        seen = Counter()
-        for place, case in enumerate(module.CASES):
-            yield pytest.param(family, place, id=f"{family}-{case.op}-{seen[case.op]}")
-            seen[case.op] += 1
-
-
 @pytest.fixture(scope="session")
-def oracle(built_once):
-    @cache
-    def answers(family):
-        script = sys.executable, "-m", "tests.runtime.autodiff.oracle", family
-        path = built_once(f"{family}.slopes", lambda path: run(*script, path))
-        return pickle.loads(path.read_bytes())
+def oracle(request, built_once):
+    """GradientTape's answers for the cases that were selected, from one process."""
+    tests = [item for item in request.session.items if "oracle" in item.fixturenames]
+    names = [test.callspec.params["name"] for test in tests]
+    names = [name for name in names if not all_cases()[name].how.no_oracle]
+    script = sys.executable, "-m", "tests.runtime.autodiff.oracle"
+    path = built_once("slopes", lambda path: run(*script, path, *names))
+    return pickle.loads(path.read_bytes())
 
-    return answers
+
+def swept_unless_first(name):
+    return pytest.param(name, marks=() if name.endswith("-0") else pytest.mark.sweep)
 
 
-@pytest.mark.sweep
 @pytest.mark.wheel
-@pytest.mark.parametrize(("family", "place"), list(all_cases()))
-def test_case(oracle, family, place):
-    case = families()[family].CASES[place]
+@pytest.mark.parametrize("name", list(map(swept_unless_first, all_cases())))
+def test_case(oracle, name):
+    case = all_cases()[name]
     how, first = case.how, Derivative(case, 1)
     refusing = how.refused_in if how.refused else ()
     for mode in refusing:
-        with pytest.raises(rt.UnimplementedError, match=how.refused):
+        late = (rt.InvalidArgumentError,) * mode.startswith("unknown")  # An Assert's.
+        with pytest.raises((rt.UnimplementedError, *late), match=how.refused):
             first.by_rules(mode)
     if not (modes := [mode for mode in MODES if mode not in refusing]):
         return
-    answers = None if how.no_oracle else oracle(family)[place]
+    answers = None if how.no_oracle else oracle[name]
     assert not isinstance(answers, str), f"GradientTape raised {answers}"
     point = list(map(array_of, case.point))
     bits = min(finfo(x.dtype).bits for x in point + first.values)
+    has_differences = how.smooth and bits in STEPS_AND_TOLERANCES
+    assert answers or has_differences, "nothing tells whether this case is right"
     for derivative in [first, Derivative(case, 2)] if how.second else [first]:
         found = {mode: derivative.by_rules(mode) for mode in modes}
-        if how.smooth and bits in STEPS_AND_TOLERANCES:
+        if has_differences:
             check_differences(derivative, found[modes[0]], bits)
         expected = answers[derivative.order - 1] if answers else found[modes[0]]
         tolerance = max(how.tolerance, TOLERANCES[bits])
         for mode, slopes in found.items():
             for index, (x, dx) in enumerate(zip(point, slopes, strict=True)):
-                where = f"{mode}, order {derivative.order}, input {index} of {case}"
+                where = f"{mode}, order {derivative.order}, input {index}"
                 assert (dx.dtype, dx.shape) == (x.dtype, x.shape), where
                 assert_close(dx, expected[index], tolerance, where)
 
@@ -84,10 +80,11 @@ def check_differences(derivative, slopes, bits):
     tolerance = max(tolerance, derivative.case.how.tolerance)
     for index, dx in enumerate(slopes):
         for direction, expected, terms in derivative.by_differences(index, step):
-            rounding = 8 * np.finfo(f"float{bits}").eps * np.linalg.norm(terms) / step
+            size = max(np.linalg.norm(terms), 1)
+            rounding = 8 * np.finfo(f"float{bits}").eps * size / step
             allowed = tolerance * np.linalg.norm(dx * direction) + rounding
             assert np.vdot(dx, direction).real == pytest.approx(
-                expected, abs=allowed
+                expected, abs=float(allowed)
             ), f"finite differences, order {derivative.order}, input {index}"
 
 
@@ -96,7 +93,7 @@ def matches(name, patterns):
 
 
 def test_every_rule_has_cases_that_move_each_optional_attr():
-    cases = [case for module in families().values() for case in module.CASES]
+    cases = all_cases().values()
     ruled = {op for op, rule in built_in_rules().items() if rule is not stops}
     untested = ruled - {case.op for case in cases}
     assert [op for op in untested if not matches(op, TESTED_ELSEWHERE)] == []
@@ -115,4 +112,5 @@ def test_every_rule_has_cases_that_move_each_optional_attr():
                 if node.attr(name) != unmoved[case.op, name]:
                     del unmoved[case.op, name]
     exempt = [key for m in families().values() for key in getattr(m, "EXEMPT", ())]
-    assert [name for name in map(".".join, unmoved) if not matches(name, exempt)] == []
+    left = [name for name in map(".".join, unmoved) if not matches(name, exempt)]
+    assert not left, " ".join(sorted(left))

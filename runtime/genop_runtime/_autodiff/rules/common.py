@@ -1,17 +1,58 @@
 """What several families of rules need."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from ... import _ops as ops
 from ... import dtypes
 from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
-from ..registry import Gradients
+from ..._values.shapes import Shape
+from ..registry import Gradients, Rule, rule
+
+Derivative = Callable[[Scope, Tensor, Tensor], Tensor]
+"""That of an elementwise y = f(x), from the scope, x and y."""
+
+
+def is_complex(x: Tensor) -> bool:
+    return x.dtype in (dtypes.complex64, dtypes.complex128)
 
 
 def conj(s: Scope, x: Tensor) -> Tensor:
-    return ops.conj(s, x) if x.dtype.name.startswith("complex") else x
+    return ops.conj(s, x) if is_complex(x) else x
+
+
+def real_part(s: Scope, x: Tensor) -> Tensor:
+    """The real part, in the dtype of `x`."""
+    return (x + ops.conj(s, x)) / 2 if is_complex(x) else x
+
+
+def cast_like(s: Scope, x: Tensor, model: Tensor) -> Tensor:
+    return x if x.dtype is model.dtype else ops.cast(s, x, model.dtype)
+
+
+def widened(s: Scope, x: Tensor) -> Tensor:
+    """`x`, in float32 if it has only 16 bits."""
+    is_narrow = x.dtype in (dtypes.float16, dtypes.bfloat16)
+    return ops.cast(s, x, dtypes.float32) if is_narrow else x
+
+
+def divided(s: Scope, x: Tensor, count: Tensor) -> Tensor:
+    """`x` over an integer, which may be more than a 16-bit float can hold."""
+    wide = widened(s, x)
+    return cast_like(s, wide / cast_like(s, ops.maximum(s, count, 1), wide), x)
+
+
+def chain_rules(derivatives: Mapping[str, Derivative]) -> None:
+    """Give each of these elementwise ops the rule that follows from its derivative."""
+
+    def chained(derivative: Derivative) -> Rule:
+        return lambda s, call, dy: [
+            dy * conj(s, derivative(s, call.inputs[0], call.outputs[0]))
+        ]
+
+    for op_type, derivative in derivatives.items():
+        rule(op_type)(chained(derivative))
 
 
 def shape_of(s: Scope, x: Tensor) -> Tensor:
@@ -23,18 +64,41 @@ def shape_of(s: Scope, x: Tensor) -> Tensor:
 
 def sum_to(s: Scope, dy: Tensor, x: Tensor) -> Tensor:
     """The gradient of broadcasting `x` to the shape of `dy`."""
-    if (shape := x.shape) is not None and None not in shape and shape == dy.shape:
+    shape, full = x.shape, dy.shape
+    if shape is None or full is None or None in shape:
+        sizes = shape_of(s, x)
+        stretched, _ = ops.broadcast_gradient_args(s, sizes, shape_of(s, dy))
+        return ops.reshape(s, ops.sum(s, dy, stretched), sizes)
+    if shape == full:
         return dy
-    sizes = shape_of(s, x)
-    axes, _ = ops.broadcast_gradient_args(s, sizes, shape_of(s, dy))
-    return ops.reshape(s, ops.sum(s, dy, axes), sizes)
+    added = len(full) - len(shape)
+    ones = [axis for axis, size in enumerate(shape, added) if size == 1]
+    axes = s.constant([*range(added), *ones], dtypes.int32)
+    if not (added and ones):
+        return ops.sum(s, dy, axes, keep_dims=bool(ones))
+    return ops.reshape(s, ops.sum(s, dy, axes), shape_of(s, x))
 
 
 def unbroadcast(
     s: Scope, call: Call, *slopes: Callable[[], Tensor] | None
 ) -> Gradients:
     """For each input that needs it, its slope, summed back to the input's shape."""
+
+    def fitted(dz: Tensor, x: Tensor) -> Tensor:
+        others = (other.shape for other in call.inputs if other != x)
+        shape = x.shape
+        is_whole = not any(_may_stretch(other, shape) for other in others)
+        return dz if is_whole else sum_to(s, dz, x)
+
     return [
-        sum_to(s, slope(), x) if slope and needed else None
+        fitted(slope(), x) if slope and needed else None
         for x, needed, slope in zip(call.inputs, call.needs, slopes, strict=True)
     ]
+
+
+def _may_stretch(other: Shape | None, shape: Shape | None) -> bool:
+    """Whether broadcasting against `other` could change `shape`."""
+    if other is None or shape is None or len(other) > len(shape):
+        return other != ()
+    pairs = zip(reversed(other), reversed(shape))
+    return any(theirs != 1 and ours in (1, None) for theirs, ours in pairs)

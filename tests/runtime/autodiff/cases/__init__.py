@@ -5,6 +5,7 @@ attr from its default: `{"Conv*.use_cudnn_on_gpu": "only a GPU reads it"}`.
 """
 
 import pkgutil
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
@@ -17,8 +18,10 @@ import genop_runtime as rt
 TESTED_ELSEWHERE = [
     *("PartitionedCall", "If", "Case", "While", "TensorList*"),
     *("StatefulPartitionedCall", "StatelessIf", "StatelessCase", "StatelessWhile"),
+    *("RefIdentity", "AccumulateNV2"),  # They run only in a graph.
 ]
 MODES = "eager", "static", "unknown sizes", "unknown rank"
+WRONG = "finite differences disagree with it"
 bfloat16 = rt.bfloat16.numpy
 
 
@@ -28,6 +31,8 @@ class Options:
     """The names of float inputs that are not differentiated."""
     ignored: tuple = ()
     """The places of float outputs that are left out, with each list spread out."""
+    magnitudes: bool = False
+    """Whether the results' absolute values count, since their phases are arbitrary."""
     smooth: bool = True
     """False at a tie or a kink, where finite differences tell nothing."""
     second: bool = False
@@ -89,10 +94,7 @@ class Case:
         """Those of the op's outputs that are differentiated."""
         outputs = enumerate(_flat(returned))
         ys = (y for place, y in outputs if place not in self.how.ignored)
-        return [y for y in ys if is_inexact(y.dtype)]
-
-    def __repr__(self):
-        return f"Case({self.op!r}, **{self.keywords})"
+        return [abs(y) if self.how.magnitudes else y for y in ys if is_inexact(y.dtype)]
 
 
 def _flat(nest):
@@ -159,4 +161,15 @@ def families():
     for module in pkgutil.iter_modules(__path__):
         _random.seed(0)
         found[module.name] = import_module(f".{module.name}", __name__)
+    return found
+
+
+@cache
+def all_cases():
+    """Each case by a name such as "linalg-MatrixSolve-0", an op's first."""
+    found, counts = {}, Counter()
+    for family, module in families().items():
+        for case in module.CASES:
+            found[f"{family}-{case.op}-{counts[case.op]}"] = case
+            counts[case.op] += 1
     return found

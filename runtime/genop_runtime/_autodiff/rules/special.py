@@ -1,0 +1,86 @@
+"""Special functions: those of the error, gamma and Bessel families, and integrals."""
+
+from math import pi, sqrt
+
+from ... import _ops as ops
+from ..._core.call import Call
+from ..._core.scope import Scope
+from ..._core.tensor import Tensor
+from ...errors import UnimplementedError
+from ..registry import Gradients, rule
+from .common import cast_like, chain_rules, unbroadcast, widened
+
+
+def _ratio(s: Scope, top: Tensor, bottom: Tensor, limit: Tensor | float) -> Tensor:
+    """A quotient that tends to `limit` where it would be 0/0."""
+    is_zero = ops.equal(s, bottom, 0)
+    return ops.select_v2(s, is_zero, limit, top / ops.select_v2(s, is_zero, 1, bottom))
+
+
+chain_rules(
+    {
+        "Erf": lambda s, x, y: 2 / sqrt(pi) * ops.exp(s, -x * x),
+        "Erfc": lambda s, x, y: -2 / sqrt(pi) * ops.exp(s, -x * x),
+        "Erfinv": lambda s, x, y: sqrt(pi) / 2 * ops.exp(s, y * y),
+        "Ndtri": lambda s, x, y: sqrt(2 * pi) * ops.exp(s, y * y / 2),
+        "Lgamma": lambda s, x, y: ops.digamma(s, x),
+        "Digamma": lambda s, x, y: cast_like(s, ops.polygamma(s, 1, widened(s, x)), x),
+        "Dawsn": lambda s, x, y: 1 - 2 * x * y,
+        "Expint": lambda s, x, y: ops.exp(s, x) / x,
+        "FresnelCos": lambda s, x, y: ops.cos(s, pi / 2 * x * x),
+        "FresnelSin": lambda s, x, y: ops.sin(s, pi / 2 * x * x),
+        "Spence": lambda s, x, y: _ratio(s, ops.log(s, x), 1 - x, (x - 3) / 2),
+        "BesselI0": lambda s, x, y: ops.bessel_i1(s, x),
+        "BesselI0e": lambda s, x, y: ops.bessel_i1e(s, x) - ops.sign(s, x) * y,
+        "BesselI1": lambda s, x, y: ops.bessel_i0(s, x) - _ratio(s, y, x, 0.5),
+        "BesselI1e": lambda s, x, y: (
+            ops.bessel_i0e(s, x) - ops.sign(s, x) * y - _ratio(s, y, x, 0.5)
+        ),
+        "BesselJ0": lambda s, x, y: -ops.bessel_j1(s, x),
+        "BesselJ1": lambda s, x, y: ops.bessel_j0(s, x) - _ratio(s, y, x, 0.5),
+        "BesselK0": lambda s, x, y: -ops.bessel_k1(s, x),
+        "BesselK0e": lambda s, x, y: y - ops.bessel_k1e(s, x),
+        "BesselK1": lambda s, x, y: -ops.bessel_k0(s, x) - y / x,
+        "BesselK1e": lambda s, x, y: y - ops.bessel_k0e(s, x) - y / x,
+        "BesselY0": lambda s, x, y: -ops.bessel_y1(s, x),
+        "BesselY1": lambda s, x, y: ops.bessel_y0(s, x) - y / x,
+    }
+)
+
+
+@rule("Igamma", "Igammac")
+def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
+    a, x = call.inputs
+    dz = dz if call.type == "Igamma" else -dz
+    return unbroadcast(
+        s,
+        call,
+        lambda: dz * ops.igamma_grad_a(s, a, x),
+        lambda: dz * ops.exp(s, ops.xlogy(s, a - 1, x) - x - ops.lgamma(s, a)),
+    )
+
+
+@rule("Polygamma")
+def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
+    n, x = call.inputs  # The order is a whole number, though its dtype is a float.
+    return unbroadcast(s, call, None, lambda: dz * ops.polygamma(s, n + 1, x))
+
+
+@rule("Zeta")
+def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
+    if call.needs[0]:
+        raise UnimplementedError("there is none for x, only for q: use stop_gradient")
+    x, q = call.inputs
+    return unbroadcast(s, call, None, lambda: -dz * x * ops.zeta(s, x + 1, q))
+
+
+@rule("Betainc")
+def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
+    if any(call.needs[:2]):
+        raise UnimplementedError(
+            "there is none for a or b, only for x: use stop_gradient"
+        )
+    a, b, x = call.inputs
+    log_beta = ops.lgamma(s, a) + ops.lgamma(s, b) - ops.lgamma(s, a + b)
+    log_density = ops.xlogy(s, a - 1, x) + ops.xlog1py(s, b - 1, -x) - log_beta
+    return unbroadcast(s, call, None, None, lambda: dz * ops.exp(s, log_density))
