@@ -1,0 +1,80 @@
+"""Einsum, whose gradients are einsums with the result in an operand's place.
+
+Here the subscripts hold "." for an ellipsis, so that each label is one character.
+"""
+
+import string
+from typing import NamedTuple
+
+from ... import _ops as ops
+from ..._core.call import Call
+from ..._core.scope import Scope
+from ..._core.tensor import Tensor
+from ..registry import Gradients, rule
+from .common import conj, shape_of, sum_to
+
+
+@rule("Einsum")
+def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
+    given, result = call.attr("equation").replace("...", ".").split("->")
+    if "." not in given or "." not in result:  # Then it stands for no axes.
+        given, result = given.replace(".", ""), result.replace(".", "")
+    operands = list(map(_Term, call.inputs, given.split(",")))
+    return [
+        (
+            _gradient(s, x, _Term(dy, result), operands[:i] + operands[i + 1 :])
+            if needed
+            else None
+        )
+        for i, (x, needed) in enumerate(zip(operands, call.needs))
+    ]
+
+
+class _Term(NamedTuple):
+    tensor: Tensor
+    labels: str
+
+
+def _gradient(s: Scope, x: _Term, dy: _Term, others: list[_Term]) -> Tensor:
+    terms = [dy, *(_Term(conj(s, tensor), labels) for tensor, labels in others)]
+    if "." not in x.labels:
+        terms = _with_named_batch(terms, x.labels)
+    present = "".join(term.labels for term in terms)
+    own = dict.fromkeys(x.labels.replace(".", ""))
+    shared = "".join(label for label in own if label in present)
+    kept = "." * ("." in x.labels) + shared
+    dx = _einsum(s, terms, "." * ("." in present) + shared)
+    if any("." in term.labels for term in terms[1:]):
+        dx = sum_to(s, dx, _einsum(s, [x], kept))
+    # What the op summed over spreads out again, and repeated labels give diagonals.
+    terms = [_Term(dx, kept)]
+    if summed := "".join(label for label in own if label not in present):
+        sizes = [shape_of(s, x.tensor)[_axis(x.labels, label)] for label in summed]
+        terms.append(_Term(ops.fill(s, sizes, s.constant(1, dx.dtype)), summed))
+    return _einsum(s, terms, x.labels)
+
+
+def _with_named_batch(terms: list[_Term], taken: str) -> list[_Term]:
+    """Letters for the ellipsis, so that its axes are summed within the product."""
+    dy, labels = terms[0]
+    if "." not in labels or dy.shape is None:
+        return terms
+    taken += "".join(term.labels for term in terms)
+    spare = "".join(letter for letter in string.ascii_letters if letter not in taken)
+    if (rank := len(dy.shape) - len(labels) + 1) > len(spare):
+        return terms
+    return [
+        _Term(term.tensor, term.labels.replace(".", spare[:rank])) for term in terms
+    ]
+
+
+def _axis(labels: str, label: str) -> int:
+    place = labels.index(label)
+    return place - len(labels) if "." in labels[:place] else place
+
+
+def _einsum(s: Scope, terms: list[_Term], result: str) -> Tensor:
+    tensors, labels = zip(*terms)
+    if labels == (result,) and len(set(result)) == len(result):
+        return terms[0].tensor
+    return ops.einsum(s, tensors, f"{','.join(labels)}->{result}".replace(".", "..."))

@@ -1,0 +1,168 @@
+"""Inverses, determinants, square roots and linear systems."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from ... import _ops as ops
+from ..._core.call import Call
+from ..._core.scope import Scope
+from ..._core.tensor import Tensor
+from ..._program.branches import cond
+from ..registry import Gradients, rule
+from .calls import attrs_of, if_needed
+from .common import conj, real_part, shape_of, unbroadcast
+from .matrices import adjoint, excess_rows, inner, outer, sides
+
+
+@rule("MatrixInverse")
+def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
+    [y] = call.outputs
+    if call.attr("adjoint"):
+        return [-outer(s, y, dy) @ y]
+    return [-outer(s, inner(s, y, dy), y)]
+
+
+def _through_log_determinant(s: Scope, call: Call, dlog: Tensor) -> Gradients:
+    return [dlog[..., None, None] * ops.matrix_inverse(s, call.inputs[0], adjoint=True)]
+
+
+@rule("MatrixDeterminant")
+def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
+    return _through_log_determinant(s, call, dy * conj(s, call.outputs[0]))
+
+
+@rule("LogMatrixDeterminant")
+def _(s: Scope, call: Call, dsign: Tensor, dlog: Tensor) -> Gradients:
+    turn = dsign * conj(s, call.outputs[0])  # A complex sign moves with the phase.
+    dphase = turn - real_part(s, turn)
+    return _through_log_determinant(s, call, real_part(s, dlog) + dphase)
+
+
+@rule("MatrixSquareRoot")
+def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
+    # The root of [[A, E], [0, A]] has in its corner the derivative along E.
+    a = adjoint(s, call.inputs[0])
+    norm = partial(ops.euclidean_norm, s, axis=[-2, -1], keep_dims=True)
+    scale = ops.stop_gradient(s, norm(dy) / norm(a))  # Lest one block drown the other.
+    top = ops.concat_v2(s, [a, ops.div_no_nan(s, dy, scale)], -1)
+    bottom = ops.concat_v2(s, [ops.zeros_like(s, a), a], -1)
+    root = ops.matrix_square_root(s, ops.concat_v2(s, [top, bottom], -2))
+    n, _ = sides(s, a)
+    return [root[..., :n, n:] * scale]
+
+
+def _solved(
+    s: Scope, call: Call, solve: Callable[..., Tensor], dx: Tensor
+) -> tuple[Callable[[], Tensor], Tensor]:
+    """For `a @ x = b`, what computes the gradient of a full `a`, and that of `b`."""
+    [x], flipped = call.outputs, call.attr("adjoint")
+    db = solve(s, call.inputs[0], dx, adjoint=not flipped, **attrs_of(call, "lower"))
+    return (lambda: outer(s, x, -db) if flipped else outer(s, -db, x)), db
+
+
+@rule("MatrixSolve")
+def _(s: Scope, call: Call, dx: Tensor) -> Gradients:
+    da, db = _solved(s, call, ops.matrix_solve, dx)
+    return if_needed(call, da, lambda: db)
+
+
+@rule("MatrixTriangularSolve")
+def _(s: Scope, call: Call, dx: Tensor) -> Gradients:
+    da, db = _solved(s, call, ops.matrix_triangular_solve, dx)
+    below, above = (-1, 0) if call.attr("lower") else (0, -1)
+    return unbroadcast(
+        s, call, lambda: ops.matrix_band_part(s, da(), below, above), lambda: db
+    )
+
+
+@rule("BandedTriangularSolve")
+def _(s: Scope, call: Call, dx: Tensor) -> Gradients:
+    da, db = _solved(s, call, ops.banded_triangular_solve, dx)
+
+    def dbands() -> Tensor:
+        count, n = sides(s, call.inputs[0])
+        offsets = [1 - count, 0] if call.attr("lower") else [0, count - 1]
+        bands = ops.matrix_diag_part_v3(s, da(), offsets, 0, align="LEFT_RIGHT")
+        sizes = ops.concat_v2(s, [shape_of(s, db)[:-2], [count, n]], 0)
+        return ops.reshape(s, bands, sizes)  # A lone band comes without its axis.
+
+    return unbroadcast(s, call, dbands, lambda: db)
+
+
+@rule("MatrixSolveLs")
+def _(s: Scope, call: Call, dx: Tensor) -> Gradients:
+    (a, b, ridge), [x] = call.inputs, call.outputs
+
+    def solve(a: Tensor, b: Tensor) -> Tensor:
+        return ops.matrix_solve_ls(s, a, b, ridge, fast=call.attr("fast"))
+
+    db = solve(adjoint(s, a), dx)
+    residual, dresidual = b - a @ x, dx - inner(s, a, db)
+    if not call.attr("fast"):  # The pseudo-inverse, which ignores the regularizer.
+        da = outer(s, residual, solve(a, db))
+        da += outer(s, solve(adjoint(s, a), x), dresidual)
+        return [da - outer(s, db, x), db, None]
+
+    def divide(s: Scope, gram: Tensor, rhs: Tensor) -> Tensor:
+        diagonal = ops.matrix_diag_part(s, gram) + ops.cast(s, ridge, a.dtype)
+        return ops.matrix_solve(s, ops.matrix_set_diag(s, gram, diagonal), rhs)
+
+    def tall(s: Scope) -> tuple[Tensor, Tensor]:
+        return ops.identity(s, residual), divide(s, inner(s, a, a), dx)
+
+    def wide(s: Scope) -> tuple[Tensor, Tensor]:
+        return divide(s, outer(s, a, a), b), ops.identity(s, dresidual)
+
+    if (excess := excess_rows(a)) is None:
+        rows, columns = sides(s, a)
+        left, right = cond(s, rows >= columns, tall, wide)
+    else:
+        left, right = tall(s) if excess >= 0 else wide(s)
+
+    def dridge() -> Tensor:
+        rows, columns = sides(s, a)
+        terms = [conj(s, right) * x, conj(s, db) * left]
+        sums = [ops.sum(s, ops.reshape(s, term, [-1]), 0) for term in terms]
+        return -ops.cast(s, ops.select_v2(s, rows >= columns, *sums), ridge.dtype)
+
+    return if_needed(
+        call, lambda: outer(s, left, right) - outer(s, db, x), lambda: db, dridge
+    )
+
+
+def _neighbors(s: Scope, x: Tensor, axis: int) -> tuple[Tensor, Tensor]:
+    """The next and the previous element along axis -1 or -2, with zeros at the ends."""
+    rest = (slice(None),) * (-1 - axis)
+    zeros = ops.zeros_like(s, x[..., :1, *rest])
+    return (
+        ops.concat_v2(s, [x[..., 1:, *rest], zeros], axis),
+        ops.concat_v2(s, [zeros, x[..., :-1, *rest]], axis),
+    )
+
+
+def _adjoint_bands(s: Scope, bands: Sequence[Tensor]) -> list[Tensor]:
+    above, main, below = (conj(s, band) for band in bands)
+    return [_neighbors(s, below, -1)[0], main, _neighbors(s, above, -1)[1]]
+
+
+def _outer_bands(s: Scope, dy: Tensor, x: Tensor) -> list[Tensor]:
+    """The three middle diagonals of `outer(dy, x)`, each as a row."""
+    x = conj(s, x)
+    following, preceding = _neighbors(s, x, -2)
+    return [ops.sum(s, dy * z, -1)[..., None, :] for z in (following, x, preceding)]
+
+
+@rule("TridiagonalMatMul")
+def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
+    *bands, x = call.inputs
+    above, main, below = _adjoint_bands(s, bands)
+    dx = ops.tridiagonal_mat_mul(s, above, main, below, dy)
+    return [*_outer_bands(s, dy, x), dx]
+
+
+@rule("TridiagonalSolve")
+def _(s: Scope, call: Call, dx: Tensor) -> Gradients:
+    bands = _adjoint_bands(s, ops.split(s, -2, call.inputs[0], 3))
+    attrs = attrs_of(call, "partial_pivoting", "perturb_singular")
+    db = ops.tridiagonal_solve(s, ops.concat_v2(s, bands, -2), dx, **attrs)
+    return [ops.concat_v2(s, _outer_bands(s, -db, call.outputs[0]), -2), db]

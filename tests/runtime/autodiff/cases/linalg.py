@@ -1,0 +1,100 @@
+import numpy as np
+
+from tests.runtime.autodiff.cases import WRONG, Case, normal
+
+DTYPES = np.float64, np.complex128
+BOTH = False, True
+
+
+def regular(*shape, dtype=np.float64):
+    """Matrices that are far from singular."""
+    return normal(*shape, dtype=dtype) + 4 * np.eye(*shape[-2:], dtype=dtype)
+
+
+def heavy(row, *shape, dtype):
+    """Bands, of which this one is the main diagonal."""
+    bands = normal(*shape, dtype=dtype)
+    bands[..., row, :] += 5
+    return bands
+
+
+def cases(dtype):
+    if_complex = WRONG if dtype is np.complex128 else ""
+
+    def rhs(*shape):
+        return normal(*shape, dtype=dtype)
+
+    for shape in (3, 3), (2, 1, 3, 3):
+        a = regular(*shape, dtype=dtype)
+        for op in "MatrixDeterminant", "MatrixSquareRoot":
+            yield Case(op, input=a).options(second=True, no_oracle=if_complex)
+        yield Case("LogMatrixDeterminant", input=a).options(no_oracle=if_complex)
+        for adjoint in BOTH:
+            yield Case("MatrixInverse", input=a, adjoint=adjoint).options(second=True)
+            yield Case(
+                "MatrixSolve", matrix=a, rhs=rhs(*shape[:-1], 2), adjoint=adjoint
+            ).options(second=True)
+    for adjoint in BOTH:
+        for lower in BOTH:
+            attrs = {"adjoint": adjoint, "lower": lower}
+            yield Case(
+                "MatrixTriangularSolve",
+                matrix=regular(2, 1, 3, 3, dtype=dtype),
+                rhs=rhs(2, 3, 2),
+                **attrs,
+            )
+            for count in 1, 3:
+                bands = heavy(0 if lower else -1, 2, count, 4, dtype=dtype)
+                yield Case(
+                    "BandedTriangularSolve", matrix=bands, rhs=rhs(2, 4, 2), **attrs
+                ).options(no_oracle="it drops an axis" if count == 1 else "")
+    for rows, columns in (4, 2), (3, 3), (2, 4):
+        system = {
+            "matrix": regular(2, rows, columns, dtype=dtype),
+            "rhs": rhs(2, rows, 3),
+        }
+        for ridge in 0.0, 0.5:
+            yield Case("MatrixSolveLs", **system, l2_regularizer=ridge).options(
+                no_oracle=if_complex if rows >= columns else ""
+            )
+        yield Case("MatrixSolveLs", **system, l2_regularizer=np.float64(0.5)).options(
+            no_oracle="TensorFlow gives the regularizer none"
+        )
+        yield Case("MatrixSolveLs", **system, l2_regularizer=0.5, fast=False).options(
+            no_oracle="TensorFlow refuses fast=False"
+        )
+    yield Case(
+        "TridiagonalMatMul",
+        superdiag=rhs(2, 1, 4),
+        maindiag=rhs(2, 1, 4),
+        subdiag=rhs(2, 1, 4),
+        rhs=rhs(2, 4, 3),
+    )
+    for attrs in {}, {"partial_pivoting": False}, {"perturb_singular": True}:
+        yield Case(
+            "TridiagonalSolve",
+            diagonals=heavy(1, 2, 3, 4, dtype=dtype),
+            rhs=rhs(2, 4, 2),
+            **attrs,
+        ).options(no_oracle=if_complex)
+
+
+CASES = [
+    *cases(np.float64),
+    *cases(np.complex128),
+    *(
+        Case(op, input=regular(2, 3, 3, dtype=np.float32))
+        for op in (
+            "MatrixInverse",
+            "MatrixDeterminant",
+            "LogMatrixDeterminant",
+            "MatrixSquareRoot",
+        )
+    ),
+    Case("MatrixSquareRoot", input=regular(4, 4) * 1e-3),
+    Case("MatrixSquareRoot", input=np.eye(3)),
+    Case(
+        "BandedTriangularSolve", matrix=heavy(0, 2, 4, dtype=float), rhs=normal(3, 4, 2)
+    ),
+    Case("TridiagonalSolve", diagonals=heavy(1, 3, 1, dtype=float), rhs=normal(1, 2)),
+]
