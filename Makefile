@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
-.PHONY: all generate test sweep lint format golden bindings bench soak compat clean
+.PHONY: all generate test sweep coverage docs lint format golden bindings bench soak compat clean
 
 all: generate
 	$(BIN)/python examples/top_k.py
@@ -24,6 +24,13 @@ test: generate
 
 sweep: generate
 	$(PYTEST) -m sweep
+
+coverage: generate
+	$(PYTEST) --dist loadfile -m "not sweep" --cov --cov-report term --cov-report html
+
+docs: generate
+	$(BIN)/genop generate --target markdown --out build/op_pages
+	$(BIN)/mkdocs build
 
 lint: generate
 	$(BIN)/ruff check .

@@ -1,45 +1,135 @@
-"""The examples and the manual's snippets run, and print what they say."""
+"""The examples and the manual's code blocks run, and print what they say."""
 
+import doctest
+import inspect
+import itertools
 import os
 import re
 import shutil
 import sys
+import tomllib
 
 import pytest
+import yaml
+from markdown_it import MarkdownIt
 
+import genop_ops as ops
+import genop_runtime as rt
 from tests.support import ROOT, python, run
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+INSTALLS = "git clone ", "make", "pip install ", "pre-commit install"
+"""These set up the environment that the tests run in."""
 
 
-def blocks(page, language):
-    return "".join(
-        re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+def tokens(page):
+    return MarkdownIt().enable("table").parse(page.read_text())
+
+
+def blocks(page):
+    """The language, the file name if there is one, and the text of each code block."""
+    for token in tokens(page):
+        assert token.type != "code_block", f"{page.name}: fence it, with a language"
+        if token.type == "fence":
+            info = re.fullmatch(r'(\w+)(?: title="(.+)")?', token.info)
+            yield *info.groups(), token.content
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+def follow(page):
+    """Do what a reader would, in order. The Python blocks share one namespace."""
+    namespace = {"__name__": "__main__"}
+    for language, file, text in blocks(page):
+        if file:
+            os.makedirs(os.path.dirname(file) or ".", exist_ok=True)
+            with open(file, "w") as stream:
+                stream.write(text)
+        elif language == "python":
+            exec(text, namespace)
+        elif language == "py":
+            check_excerpt(text)
+        elif language == "sh":
+            run("sh", "-ec", text, cwd=None)
+        elif language == "console":
+            for command, shown in re.findall(
+                r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.M
+            ):
+                if not command.startswith(INSTALLS):
+                    check_command(command, shown)
+        else:
+            {"toml": tomllib.loads, "yaml": yaml.safe_load, "text": str}[language](text)
+
+
+def check_excerpt(text):
+    """It is generated code, with `...` for what is left out."""
+    source = inspect.getsource(
+        inspect.getmodule(getattr(ops, re.search(r"def (\w+)", text)[1]))
     )
+    assert matches(f"...{text}...", source), text
 
 
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if blocks(p, "(?:python|sh)")], ids=lambda page: page.name
-)
-def test_snippets(page, models, tmp_path):
-    (tmp_path / "model").symlink_to(models / "tf2")
-    shutil.copy(ROOT / "examples" / "custom_op" / "zero_out.cc", tmp_path)
+def check_command(command, shown):
+    process = run("sh", "-c", f"exec 2>&1; {command}", cwd=None, status=None)
+    assert process.returncode in (0, 1), process.stdout  # 1 is a finding.
+    assert matches(shown, process.stdout), f"$ {command}\n{process.stdout}"
+
+
+def matches(shown, actual):
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    return doctest.OutputChecker().check_output(shown, actual, flags)
+
+
+def runnable_pages():
+    for page in PAGES:
+        if languages := {language for language, _, _ in blocks(page)}:
+            marks = [pytest.mark.sweep] if "cpp" in languages else []
+            yield pytest.param(page, marks=marks, id=name_of(page))
+
+
+@pytest.mark.parametrize("page", [*runnable_pages()])
+def test_code_blocks(page, models, zero_out, tmp_path):
+    if page.parent.name != "tutorials":  # Those start from an empty folder.
+        (tmp_path / "model").symlink_to(models / "tf2")
+        (tmp_path / "my_ops").mkdir()
+        shutil.copy(zero_out, tmp_path / "my_ops")
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
-    run("sh", "-ec", blocks(page, "sh"), cwd=tmp_path, env={"PATH": path})
-    code = blocks(page, "python")
-    process = python(code, cwd=tmp_path)
+    program = f"""
+        import pathlib, sys
+        sys.path.append({str(ROOT)!r})
+        from tests.test_docs import follow
+        follow(pathlib.Path(sys.argv[1]))
+    """
+    process = python(program, page, cwd=tmp_path, env={"PATH": path})
+    code = "".join(text for *kind, text in blocks(page) if kind == ["python", None])
     assert process.stdout.splitlines() == re.findall(r"print\(.*\)  # (.*)", code)
     assert process.stderr == ""
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    headings = (
+        inline.content.lower()
+        for before, inline in itertools.pairwise(tokens(page))
+        if before.type == "heading_open"
+    )
+    return {re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links(page):
-    for target, anchor in re.findall(
-        r"\]\((?!https:)([^)#]+)#?([^)]*)\)", page.read_text()
-    ):
-        assert (file := page.parent / target).exists()
-        if anchor:
-            assert f"# {anchor.replace('-', ' ')}\n" in file.read_text().lower()
+    for child in (child for token in tokens(page) for child in token.children or ()):
+        link = child.attrs.get("href") or child.attrs.get("src")
+        if link and not link.startswith("https:"):
+            target, _, anchor = link.partition("#")
+            assert (file := page.parent / (target or page.name)).exists(), link
+            assert not anchor or anchor in anchors(file), link
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_names(page):
+    assert set(re.findall(r"\brt\.(\w+)", page.read_text())) <= {*rt.__all__}
 
 
 @pytest.mark.parametrize(
