@@ -24,12 +24,17 @@ nav:
       - errors.md
       - graphs.md
       - sessions.md
+      - models.md
       - clusters.md
       - porting.md
   - Reference:
-      - Runtime: reference/runtime.md
-      - Dtypes: reference/dtypes.md
-      - Errors: reference/errors.md
+      - reference/core.md
+      - reference/graphs.md
+      - reference/programs.md
+      - reference/gradients.md
+      - reference/models.md
+      - reference/dtypes.md
+      - reference/errors.md
       - Ops: ops/index.md
   - The project:
       - limits.md
@@ -56,7 +61,10 @@ theme:
     - media: "(prefers-color-scheme: dark)"
       scheme: slate
 
+extra_css: [site.css]
+
 markdown_extensions:
+  - attr_list
   - toc: {permalink: true}
   - pymdownx.superfences
   - pymdownx.escapeall: {hardbreak: true} # CommonMark's escapes, which the op pages use.
@@ -71,10 +79,11 @@ plugins:
           options:
             docstring_options: {warn_missing_types: false}
             docstring_section_style: list
-            filters: ["!^_", "^__call__$"]
+            filters: ["!^(_|around$|live$)", "^__call__$"]
             members_order: source
             merge_init_into_class: true
             separate_signature: true
+            show_attribute_values: false
             show_bases: false
             show_labels: false
             show_root_full_path: false

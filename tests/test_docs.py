@@ -9,6 +9,7 @@ import shutil
 import sys
 import tomllib
 
+import griffe
 import pytest
 import yaml
 from markdown_it import MarkdownIt
@@ -20,6 +21,15 @@ from tests.support import ROOT, python, run
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 INSTALLS = "git clone ", "make", "pip install ", "pre-commit install"
 """These set up the environment that the tests run in."""
+FOR_OTHER_LAYERS = {
+    "backend",
+    "family",
+    "find_function",
+    "output",
+    "owner",
+    "placement",
+}
+"""Attributes that the runtime's layers share, and that are no part of its interface."""
 
 
 def tokens(page):
@@ -130,6 +140,23 @@ def test_links(page):
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_names(page):
     assert set(re.findall(r"\brt\.(\w+)", page.read_text())) <= {*rt.__all__}
+
+
+def test_docstrings():
+    """The reference leaves out whatever has none."""
+    package = griffe.load("genop_runtime", search_paths=[ROOT / "runtime"])
+    missing = set()
+    for name in rt.__all__:
+        if isinstance(value := getattr(rt, name), rt.DType):
+            name = type(value).__name__
+        if not (item := package[name]).docstring:
+            missing.add(name)
+        owners = [item, *item.mro()] if item.is_class else []
+        members = [member for owner in owners for member in owner.members.items()]
+        documented = {key for key, member in members if member.docstring}
+        bare = {key for key, _ in members if key[0] != "_"} - documented
+        missing |= {f"{name}.{key}" for key in bare - FOR_OTHER_LAYERS}
+    assert not missing
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,18 @@ ROOT = Path(__file__).parent.parent
 OP_PAGES = ROOT / "build" / "op_pages"
 """Where `make docs` has `--target markdown` write."""
 _LINK = re.compile(r"(?<=\]\()(?!https:)[^)#]+")
+_OP_SECTION = re.compile(r"^## (Signature|Arguments|Results)$", re.MULTILINE)
+_REFERENCE = {
+    "_core": ("core", "Scopes and tensors"),
+    "_graph": ("graphs", "Graphs and sessions"),
+    "_program": ("programs", "Variables and control flow"),
+    "_autodiff": ("gradients", "Differentiation"),
+    "_models": ("models", "Models and checkpoints"),
+    "protos": ("models", "Models and checkpoints"),
+    "dtypes": ("dtypes", "Dtypes"),
+    "errors": ("errors", "Error classes"),
+}
+"""The page and the title for each layer's public names; the rest go with the core."""
 _LANGUAGES = {".cc": "cpp", ".c": "c", ".py": "python", ".toml": "toml"}
 
 
@@ -21,8 +33,7 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
     written = {
         page.src_uri: page.content_string for page in files.documentation_pages()
     }
-    pages = dict(_runtime_reference())
-    pages |= {f"ops/{p.name}": p.read_text() for p in sorted(OP_PAGES.glob("*.md"))}
+    pages = dict([*_runtime_reference(), *_op_reference()])
     pages |= _relinked("index.md", ROOT, (ROOT / "README.md").read_text())
     for uri, text in written.items():
         files.remove(files.src_uris[uri])
@@ -49,10 +60,25 @@ def _relinked(uri: str, folder: Path, text: str) -> dict[str, str]:
     return pages
 
 
+def _op_reference() -> Iterator[tuple[str, str]]:
+    """Search sees each op's name and prose; with its tables too, it starts slowly."""
+    for page in sorted(OP_PAGES.glob("*.md")):
+        text = _OP_SECTION.sub(r"\g<0> { data-search-exclude }", page.read_text())
+        yield f"ops/{page.name}", text
+
+
 def _runtime_reference() -> Iterator[tuple[str, str]]:
-    pages: dict[str, list[str]] = {"runtime": [], "dtypes": [], "errors": []}
+    pages = {page: [f"# {title}\n"] for page, title in _REFERENCE.values()}
+    dtypes = ["| value | class | what it is |", "|---|---|---|"]
     for name in sorted(rt.__all__, key=str.lower):
-        module = getattr(rt, name).__module__.removeprefix("genop_runtime.")
-        pages.get(module, pages["runtime"]).append(f"::: genop_runtime.{name}")
-    for title, members in pages.items():
-        yield f"reference/{title}.md", "\n\n".join([f"# {title.title()}", *members])
+        member = getattr(rt, name)
+        if isinstance(member, rt.DType):
+            kind = type(member)
+            dtypes.append(f"| `{name}` | `{kind.__name__}` | {kind.__doc__} |")
+        elif member not in rt.DType.__subclasses__():
+            layer = f"{member.__module__}._core".split(".")[1]
+            page, _ = _REFERENCE.get(layer, _REFERENCE["_core"])
+            pages[page].append(f"::: genop_runtime.{name}\n")
+    pages["dtypes"] += ["## All dtypes\n", *dtypes]
+    for page, lines in pages.items():
+        yield f"reference/{page}.md", "\n".join(lines)

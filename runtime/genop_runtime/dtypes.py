@@ -19,8 +19,11 @@ class DType:
 
     def __init__(self, name: str, code: int) -> None:
         self.name = name
+        """Its name, which is also its attribute of this package."""
         self.code = code
+        """Its number in TensorFlow's DataType."""
         self.is_opaque = name in ("resource", "variant")
+        """Whether its tensors have no host value."""
         BY_CODE[code] = BY_NAME[name] = self
 
     @cached_property
@@ -60,103 +63,136 @@ def checked_dtype(value: object) -> DType:
     return value
 
 
-class Float16(DType): ...
+class Float16(DType):
+    """IEEE half precision."""
 
 
-class BFloat16(DType): ...
+class BFloat16(DType):
+    """A 16-bit float with the range of float32."""
 
 
-class Float32(DType): ...
+class Float32(DType):
+    """IEEE single precision."""
 
 
-class Float64(DType): ...
+class Float64(DType):
+    """IEEE double precision."""
 
 
-class Int8(DType): ...
+class Int8(DType):
+    """A signed integer of 8 bits."""
 
 
-class Int16(DType): ...
+class Int16(DType):
+    """A signed integer of 16 bits."""
 
 
-class Int32(DType): ...
+class Int32(DType):
+    """A signed integer of 32 bits."""
 
 
-class Int64(DType): ...
+class Int64(DType):
+    """A signed integer of 64 bits."""
 
 
-class UInt8(DType): ...
+class UInt8(DType):
+    """An unsigned integer of 8 bits."""
 
 
-class UInt16(DType): ...
+class UInt16(DType):
+    """An unsigned integer of 16 bits."""
 
 
-class UInt32(DType): ...
+class UInt32(DType):
+    """An unsigned integer of 32 bits."""
 
 
-class UInt64(DType): ...
+class UInt64(DType):
+    """An unsigned integer of 64 bits."""
 
 
-class Complex64(DType): ...
+class Complex64(DType):
+    """A complex number of two float32 parts."""
 
 
-class Complex128(DType): ...
+class Complex128(DType):
+    """A complex number of two float64 parts."""
 
 
-class Bool(DType): ...
+class Bool(DType):
+    """True or false."""
 
 
-class String(DType): ...
+class String(DType):
+    """Bytes of any length."""
 
 
-class QInt8(DType): ...
+class QInt8(DType):
+    """A quantized signed integer of 8 bits."""
 
 
-class QInt16(DType): ...
+class QInt16(DType):
+    """A quantized signed integer of 16 bits."""
 
 
-class QInt32(DType): ...
+class QInt32(DType):
+    """A quantized signed integer of 32 bits."""
 
 
-class QUInt8(DType): ...
+class QUInt8(DType):
+    """A quantized unsigned integer of 8 bits."""
 
 
-class QUInt16(DType): ...
+class QUInt16(DType):
+    """A quantized unsigned integer of 16 bits."""
 
 
-class Float8E5M2(DType): ...
+class Float8E5M2(DType):
+    """An 8-bit float with 5 exponent bits."""
 
 
-class Float8E4M3FN(DType): ...
+class Float8E4M3FN(DType):
+    """An 8-bit float with 4 exponent bits and no infinity."""
 
 
-class Float8E4M3FNUZ(DType): ...
+class Float8E4M3FNUZ(DType):
+    """An 8-bit float with 4 exponent bits, no infinity and no negative zero."""
 
 
-class Float8E4M3B11FNUZ(DType): ...
+class Float8E4M3B11FNUZ(DType):
+    """As Float8E4M3FNUZ, with an exponent bias of 11."""
 
 
-class Float8E5M2FNUZ(DType): ...
+class Float8E5M2FNUZ(DType):
+    """An 8-bit float with 5 exponent bits, no infinity and no negative zero."""
 
 
-class Float4E2M1FN(DType): ...
+class Float4E2M1FN(DType):
+    """A 4-bit float with 2 exponent bits, and no infinity or NaN."""
 
 
-class Int4(DType): ...
+class Int4(DType):
+    """A signed integer of 4 bits."""
 
 
-class UInt4(DType): ...
+class UInt4(DType):
+    """An unsigned integer of 4 bits."""
 
 
-class Int2(DType): ...
+class Int2(DType):
+    """A signed integer of 2 bits."""
 
 
-class UInt2(DType): ...
+class UInt2(DType):
+    """An unsigned integer of 2 bits."""
 
 
-class Resource(DType): ...
+class Resource(DType):
+    """An opaque handle to state, such as a variable or a table."""
 
 
-class Variant(DType): ...
+class Variant(DType):
+    """An opaque C++ value, such as a dataset or a tensor list."""
 
 
 float16 = Float16("float16", 19)

@@ -8,6 +8,7 @@ class Error(Exception):
     """The base of every error that the runtime raises."""
 
     code: ClassVar[int]
+    """TensorFlow's status code."""
     stack: StackSummary | None = None
     """Where the error arose, if a scope deferred it."""
 

@@ -53,6 +53,7 @@ class OpLibrary:
     """A loaded custom-op library."""
 
     path: Path
+    """The file that was loaded."""
     op_list: bytes = field(repr=False)
     """The ops that it added, as a serialized OpList."""
 

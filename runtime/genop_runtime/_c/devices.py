@@ -11,8 +11,11 @@ class Device(NamedTuple):
     """A place where ops can run."""
 
     name: str
+    """Its full name, such as "/job:localhost/replica:0/task:0/device:CPU:0"."""
     type: str
+    """Its kind, such as "CPU"."""
     memory_bytes: int
+    """The memory that TensorFlow may use on it."""
 
 
 def list_devices(function: CData, runner: CData) -> list[Device]:

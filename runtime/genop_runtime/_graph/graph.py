@@ -120,7 +120,9 @@ class Imported(NamedTuple):
     """What `Graph.import_graph_def` was asked to return."""
 
     tensors: list[Tensor]
+    """Those named by `return_tensors`, in order."""
     operations: list[Operation]
+    """Those named by `return_operations`, in order."""
     unused_mappings: list[str]
     """The keys of the maps that replaced nothing."""
 

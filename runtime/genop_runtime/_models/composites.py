@@ -21,7 +21,9 @@ class Ragged:
 
     def __init__(self, values: object, row_splits: object) -> None:
         self.values: Value = values if isinstance(values, Ragged) else _array(values)
+        """The rows' items, end to end."""
         self.row_splits = splits = _integers(row_splits)
+        """Where each row starts in `values`, and where the last ends."""
         if not self.values.shape:
             raise InvalidArgumentError("values must have at least one dimension")
         count = self.values.shape[0]
@@ -64,8 +66,11 @@ class Sparse:
 
     def __init__(self, indices: object, values: object, dense_shape: object) -> None:
         self.indices = _integers(indices)
+        """A row of coordinates for each of `values`."""
         self.values = _array(values)
+        """The elements that are present."""
         self.dense_shape = _integers(dense_shape)
+        """The size of each dimension, as a vector."""
         if self.values.ndim != 1 or self.dense_shape.ndim != 1:
             raise InvalidArgumentError("values and dense_shape must be vectors")
         expected = len(self.values), len(self.dense_shape)
@@ -78,6 +83,7 @@ class Sparse:
 
     @property
     def shape(self) -> Shape:
+        """That of the dense array."""
         return Shape(self.dense_shape.tolist())
 
     def to_dense(self) -> Array:

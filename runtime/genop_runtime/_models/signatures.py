@@ -24,6 +24,7 @@ class Signature(Handle):
         self, key: str, spec: SignatureSpec, session: Session, node: str | None
     ) -> None:
         self.key = key
+        """Its key in `SavedModel.signatures`."""
         self.inputs = spec.inputs
         """The spec of each input, by name."""
         self.outputs = spec.outputs

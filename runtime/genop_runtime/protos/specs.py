@@ -21,7 +21,9 @@ class TensorSpec(NamedTuple):
     name: str
     """The graph's tensor; empty for a composite value, and in a saved function."""
     dtype: DType | None
+    """The type of its elements; None for a composite of an unknown kind."""
     shape: Shape | None
+    """With None for an unknown size; None if even the rank is unknown."""
 
     @property
     def kind(self) -> str:
