@@ -55,6 +55,16 @@ wheel_docs_option = click.option(
     default=None,
     help="Take missing prose from the TensorFlow wheel.  [default: on]",
 )
+check_option = click.option(
+    "--check", is_flag=True, help="Write nothing; exit 1 if the folder differs."
+)
+tag_option = click.option(
+    "--tag",
+    "tags",
+    multiple=True,
+    metavar="TAG",
+    help="A tag of the graph to use. Repeatable.  [default: the only graph, or serve]",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -110,9 +120,7 @@ def main() -> None:
 @for_model_option
 @click.option("--templates", type=PATH, metavar="DIR", help="Override templates.")
 @wheel_docs_option
-@click.option(
-    "--check", is_flag=True, help="Write nothing; exit 1 if the folder differs."
-)
+@check_option
 def generate(check: bool, **flags: Unpack[Flags]) -> None:
     """Write a typed function for each op, a reference, or your own templates."""
     from .generate import generate
@@ -204,6 +212,34 @@ def inspect(
         _finish(to_dot(graphs[0].graph_def))
     known = [choose(None, ()), *([choose(None, op_library)] if op_library else [])]
     _finish(_present(inspect(graphs, known), format_inspection, as_json))
+
+
+@main.command()
+@click.argument("model", type=PATH)
+@click.option(
+    "--out", type=PATH, required=True, metavar="DIR", help="The package to write."
+)
+@click.option(
+    "--include",
+    multiple=True,
+    metavar="GLOB",
+    help="Only these signatures and functions. Repeatable.",
+)
+@click.option("--exclude", multiple=True, metavar="GLOB", help="Not these. Repeatable.")
+@tag_option
+@check_option
+def client(
+    model: Path,
+    out: Path,
+    include: tuple[str, ...],
+    exclude: tuple[str, ...],
+    tags: tuple[str, ...],
+    check: bool,
+) -> None:
+    """Write a typed method for each signature and function of a SavedModel."""
+    from .targets.client import generate_client
+
+    _finish(*generate_client(model, out, tags or None, include, exclude, check=check))
 
 
 @main.command()

@@ -57,10 +57,21 @@ def built_once(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def models(built_once):
-    """A folder of SavedModels. `make compat` lends a Python where there is no wheel."""
-    exporter = os.environ.get("GENOP_TEST_EXPORTER", sys.executable)
-    script = FIXTURES / "export_models.py"
-    return built_once("models", lambda folder: run(exporter, script, folder))
+    """A folder of a few small SavedModels."""
+    return built_once("models", lambda folder: export("export_models.py", folder))
+
+
+@pytest.fixture(scope="session")
+def zoo(built_once):
+    """A model of each kind, and what TensorFlow's Python makes of it."""
+    return built_once("zoo", lambda folder: export("export_zoo.py", folder))
+
+
+def export(script, folder):
+    """`make compat` lends a Python where there is no wheel."""
+    run(
+        os.environ.get("GENOP_TEST_EXPORTER", sys.executable), FIXTURES / script, folder
+    )
 
 
 @pytest.fixture(scope="session")

@@ -56,3 +56,13 @@ def test_together_they_import_and_pass_mypy(generate, all_cases, tmp_path):
     package = import_package(tmp_path / "pkg")
     assert all(getattr(package, name) for name in dir(package))
     run(sys.executable, "-m", "mypy", "--strict", "pkg", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("name", ["signatures", "functions"])
+def test_client(cli, request, tmp_path, name):
+    is_written = name == "signatures"
+    model = GOLDEN / "client" if is_written else request.getfixturevalue("zoo") / "hub"
+    cli("client", model, "--out", "pkg")
+    for file, suffix in ("__init__", ""), ("_interface", "_interface"):
+        actual = (tmp_path / "pkg" / f"{file}.py").read_text("utf-8")
+        compare(actual, GOLDEN / "client" / f"{name}{suffix}.py")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
 
 from ...catalog import Catalog
 from ...emit.draft import Draft
@@ -54,8 +55,7 @@ def draft_package(
     support: Sequence[str],
 ) -> Draft:
     """`support` names the package's files that hold no op."""
-    if not options.out.resolve().name.isidentifier():
-        note(f"An import statement cannot name a package called {options.out.name!r}.")
+    note_unless_importable(options.out)
     templates = renderer(
         catalog, [target, "python"], options.templates, {"package": package}
     )
@@ -78,6 +78,11 @@ def draft_package(
             draft.add(path, text.encode())
     templates.note_unused()
     return draft
+
+
+def note_unless_importable(out: Path) -> None:
+    if not out.resolve().name.isidentifier():
+        note(f"An import statement cannot name a package called {out.name!r}.")
 
 
 def _owners(ops: Sequence[Op]) -> dict[str, str]:

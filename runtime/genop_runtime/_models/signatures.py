@@ -29,7 +29,8 @@ class Signature(Handle):
         """The spec of each input, by name."""
         self.outputs = spec.outputs
         """The spec of each output, by name."""
-        self._defaults = spec.defaults
+        self.defaults = spec.defaults
+        """The value of each input that a call may leave out."""
         self._session = session
         self._node = node
         self._steps: dict[tuple[str, ...] | None, _Prepared] = {}
@@ -89,7 +90,7 @@ class Signature(Handle):
             raise ArgumentTypeError(
                 f"inputs must be a dict, not {type(given).__name__}"
             )
-        inputs = {**self._defaults, **given}
+        inputs = {**self.defaults, **given}
         for key, value in given.items():
             # TF2 exports a composite input `x` as the dense inputs x, x_1, x_2...
             if isinstance(value, Ragged | Sparse) and f"{key}_1" not in given:

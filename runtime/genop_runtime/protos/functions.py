@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from .. import dtypes
 from . import Message
+from .forms import Form
 from .specs import Structure, TensorSpec, show, specs_in, structure
 
 _ANY_ARGUMENTS = inspect.signature(lambda *args, **kwargs: None)
@@ -24,6 +25,10 @@ class Trace(NamedTuple):
     result: Structure
     captures: tuple[int, ...]
     """The saved objects that it uses: variables, tables, assets and constants."""
+
+    @property
+    def form(self) -> Form:
+        return Form.of(self.arguments, {"result": self.result})
 
     def __str__(self) -> str:
         arguments = (f"{name}={show(nest)}" for name, nest in self.arguments.items())

@@ -1,0 +1,180 @@
+"""A method for each signature and each saved function."""
+
+import inspect
+import math
+import reprlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from genop_runtime import TensorSpec
+from genop_runtime.protos.functions import FunctionSpec
+from genop_runtime.protos.models import SignatureSpec
+from genop_runtime.protos.specs import Structure
+
+from ..python.literals import docstring
+from ..python.view import Parameter
+from .annotations import Annotator, field_names
+from .names import python_names
+from .view import Method
+
+Key = TypeVar("Key")
+
+_Saved = inspect.Parameter
+
+
+def signature_method(
+    name: str, key: str, spec: SignatureSpec, annotator: Annotator
+) -> Method:
+    returns, _ = annotator.result([dict(spec.outputs)], name)
+    inputs = python_names(spec.inputs, "input", ["self", returns])
+    outputs = field_names(spec.outputs)
+    parameters = [
+        Parameter(
+            inputs[k],
+            annotator.argument([x], k, casts=True),
+            annotator.names["DEFAULT"] if k in spec.defaults else None,
+        )
+        for k, x in spec.inputs.items()
+    ]
+    sections = [
+        f"The signature `{key}`.",
+        *_section("Args", _described(inputs, spec.inputs)),
+        *_section(
+            "Defaults",
+            _defaults({inputs[k]: x for k, x in spec.defaults.items() if k in inputs}),
+        ),
+        *_section("Returns", _described(outputs, spec.outputs)),
+    ]
+    return Method(
+        name,
+        [*["*"] * (len(parameters) > 1), *map(str, parameters)],
+        returns,
+        docstring("\n\n".join(sections)),
+        [repr(key), _dict(inputs)],
+        [f"{field}=_outputs[{k!r}]" for k, field in outputs.items()],
+    )
+
+
+def function_method(
+    name: str, path: str, spec: FunctionSpec, annotator: Annotator
+) -> Method:
+    label = name.strip("_")
+    returns, classes = annotator.result([each.result for each in spec.traces], label)
+    saved = _parameters(spec)
+    spelled = python_names(saved, "input", ["self", *classes.values()])
+    parameters = {
+        key: Parameter(
+            "*" * (each.kind is each.VAR_POSITIONAL) + spelled[key],
+            annotator.argument(nests, f"{label}_{key}", spec.converts),
+            _default(each, nests, annotator),
+        )
+        for key, (each, nests) in saved.items()
+    }
+    kinds = [each.kind for each, _ in saved.values()]
+    listed = [*map(str, parameters.values())]
+    if _Saved.VAR_POSITIONAL in kinds:  # Only then must any be passed by position.
+        passed = kinds.index(_Saved.VAR_POSITIONAL) + 1
+    else:
+        passed = 0
+        if (first := _first_keyword_only(kinds, [*parameters.values()])) < len(listed):
+            listed.insert(first, "*")
+    names = [(key, each.name) for key, each in parameters.items()]
+    unseen = {
+        spelled[key]: each.default
+        for key, (each, nests) in saved.items()
+        if parameters[key].default and not _is_written_out(each.default, nests)
+    }
+    sections = [
+        f"The saved function `{path}`.",
+        *_section("Traces", map(str, spec.traces)),
+        *_section("Defaults", _defaults(unseen)),
+    ]
+    return Method(
+        name,
+        listed,
+        returns,
+        docstring("\n\n".join(sections)),
+        [
+            repr(path),
+            f"[{', '.join(name for _, name in names[:passed])}]",
+            _dict(dict(names[passed:])),
+            _dict(classes),
+        ],
+    )
+
+
+def _first_keyword_only(
+    kinds: Sequence[object], parameters: Sequence[Parameter]
+) -> int:
+    """A concrete function can fix an argument that comes before a required one."""
+    for index, (kind, parameter) in enumerate(zip(kinds, parameters, strict=True)):
+        is_late = not parameter.default and any(p.default for p in parameters[:index])
+        if kind is _Saved.KEYWORD_ONLY or is_late:
+            return index
+    return len(parameters)
+
+
+def _parameters(spec: FunctionSpec) -> dict[str, tuple[_Saved, list[Structure]]]:
+    """Each with what the traces pass for it. `**kwargs` is spelt out."""
+    found = {}
+    for name, each in spec.signature.parameters.items():
+        given = [t.arguments[name] for t in spec.traces if name in t.arguments]
+        if each.kind is each.VAR_POSITIONAL:
+            found[name] = each, [item for items in given for item in items]
+        elif each.kind is each.VAR_KEYWORD:
+            for key in sorted({key for keywords in given for key in keywords}):
+                nests = [keywords[key] for keywords in given if key in keywords]
+                default = each.empty if len(nests) == len(spec.traces) else ...
+                found[key] = _Saved("_", each.KEYWORD_ONLY, default=default), nests
+        else:
+            untraced = len(given) < len(spec.traces) and _is_literal(each.default)
+            found[name] = each, [*given, *[each.default] * untraced]
+    return found
+
+
+def _default(
+    parameter: _Saved, nests: Sequence[Structure], annotator: Annotator
+) -> str | None:
+    if parameter.default is parameter.empty:
+        return None
+    if _is_written_out(parameter.default, nests):
+        return repr(parameter.default)
+    return annotator.names["DEFAULT"]
+
+
+def _is_written_out(default: object, nests: Sequence[Structure]) -> bool:
+    """One that chooses a trace is. Any other is left to the model."""
+    return _is_literal(default) and repr(default) in map(repr, nests)
+
+
+def _is_literal(value: object) -> bool:
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return isinstance(value, int | str | None)
+
+
+def _described(
+    names: Mapping[str, str], specs: Mapping[str, TensorSpec]
+) -> Iterator[str]:
+    for key, name in names.items():
+        is_free = specs[key].dtype and specs[key].shape is None
+        origin = f", saved as {key!r}" if key != name else ""
+        yield f"{name}: {specs[key]}{' of any shape' if is_free else ''}{origin}"
+
+
+def _defaults(values: Mapping[str, object]) -> Iterator[str]:
+    for name, value in values.items():
+        if value is not ...:
+            plain = value.tolist() if isinstance(value, np.ndarray) else value
+            yield f"{name}: {reprlib.repr(plain)}"
+
+
+def _section(title: str, entries: Iterable[str]) -> list[str]:
+    body = "".join(f"\n    {entry}" for entry in entries)
+    return [f"{title}:{body}"] if body else []
+
+
+def _dict(sources: Mapping[Key, str]) -> str:
+    return f"{{{', '.join(f'{key!r}: {source}' for key, source in sources.items())}}}"

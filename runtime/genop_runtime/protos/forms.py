@@ -1,0 +1,58 @@
+"""What a signature or a trace takes and gives, as text that a client keeps."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from .specs import Structure, is_nest, show
+
+_TENSOR = re.compile(r"((?:ragged |sparse )?\w+)(?:\[([\w, ]*)\])?")
+
+
+class Form(NamedTuple):
+    """Each leaf by its place, as in `{"pair[0]": "float32[None]", "fast": "True"}`."""
+
+    inputs: Mapping[str, str]
+    outputs: Mapping[str, str]
+
+    @staticmethod
+    def of(inputs: Mapping[str, Structure], outputs: Mapping[str, Structure]) -> "Form":
+        return Form(dict(_leaves(inputs)), dict(_leaves(outputs)))
+
+    def unmet_by(self, other: "Form", optional: Collection[str]) -> Iterator[str]:
+        """Why a caller that was written for this form cannot use the other.
+
+        Args:
+            optional: The other's inputs that have defaults.
+        """
+        for side, before, after in zip(("input", "output"), self, other, strict=True):
+            for key, old in before.items():
+                if (new := after.get(key)) is None:
+                    yield f"{side} {key} ({old}) is gone"
+                elif not (_covers(new, old) if side == "input" else _covers(old, new)):
+                    yield f"{side} {key} was {old} and is now {new}"
+            for key, new in after.items():
+                if key not in before and (side == "output" or key not in optional):
+                    yield f"{side} {key} ({new}) is new"
+
+
+def _leaves(nests: Mapping[str, Structure]) -> Iterator[tuple[str, str]]:
+    for place, nest in nests.items():
+        if not (is_nest(nest) and nest):
+            yield place, show(nest)
+        elif isinstance(nest, dict):
+            yield from _leaves({f"{place}[{k!r}]": x for k, x in nest.items()})
+        elif hasattr(nest, "_fields"):
+            yield from _leaves({f"{place}.{k}": x for k, x in nest._asdict().items()})
+        else:
+            yield from _leaves({f"{place}[{n}]": x for n, x in enumerate(nest)})
+
+
+def _covers(wide: str, narrow: str) -> bool:
+    """Whether every value that `narrow` describes is one that `wide` does."""
+    outer, inner = _TENSOR.fullmatch(wide), _TENSOR.fullmatch(narrow)
+    if not (outer and inner and outer[1] == inner[1]):
+        return wide == narrow
+    if outer[2] is None or inner[2] is None:  # An unknown rank.
+        return outer[2] is None
+    return bool(re.fullmatch(outer[2].replace("None", r"\w+"), inner[2]))
