@@ -86,6 +86,7 @@ plugins:
             show_attribute_values: false
             show_bases: false
             show_labels: false
+            show_overloads: false
             show_root_full_path: false
             show_root_heading: true
             show_signature_annotations: true

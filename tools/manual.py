@@ -14,7 +14,8 @@ ROOT = Path(__file__).parent.parent
 OP_PAGES = ROOT / "build" / "op_pages"
 """Where `make docs` has `--target markdown` write."""
 _LINK = re.compile(r"(?<=\]\()(?!https:)[^)#]+")
-_OP_SECTION = re.compile(r"^## (Signature|Arguments|Results)$", re.MULTILINE)
+_OP_SECTION = re.compile(r"^## (Signature|Arguments|Results)$", re.M)
+_OP_TITLE = re.compile(r"\A<!--.*?(# `\w+`)(.*?^The op `(.+?)`)", re.M | re.S)
 _REFERENCE = {
     "_core": ("core", "Scopes and tensors"),
     "_graph": ("graphs", "Graphs and sessions"),
@@ -61,10 +62,10 @@ def _relinked(uri: str, folder: Path, text: str) -> dict[str, str]:
 
 
 def _op_reference() -> Iterator[tuple[str, str]]:
-    """Search sees each op's name and prose; with its tables too, it starts slowly."""
+    """Search sees both names and the prose. With the tables, it starts slowly."""
     for page in sorted(OP_PAGES.glob("*.md")):
         text = _OP_SECTION.sub(r"\g<0> { data-search-exclude }", page.read_text())
-        yield f"ops/{page.name}", text
+        yield f"ops/{page.name}", _OP_TITLE.sub(r"\1 (\3)\2", text)
 
 
 def _runtime_reference() -> Iterator[tuple[str, str]]:
