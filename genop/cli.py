@@ -1,6 +1,7 @@
 """The command line. Commands import what they need, so that `--help` is prompt."""
 
 import json
+import signal
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -199,19 +200,76 @@ def dump(file: Path, **flags: Unpack[Flags]) -> None:
 def inspect(
     model: Path, op_library: tuple[Path, ...], dot: bool, as_json: bool
 ) -> None:
-    """Describe a SavedModel or GraphDef without running it."""
-    from .models.graphs import read_meta_graphs
-    from .ops.sources import choose
+    """Describe a SavedModel, a graph or a checkpoint without running it."""
+    from genop_runtime.protos.files import Kind
+
+    from .models.graphs import find, meta_graphs
+    from .reports import inspection
     from .reports.dot import to_dot
-    from .reports.inspection import format_inspection, inspect
 
     if dot and as_json:
         raise click.UsageError("--dot and --json cannot be combined")
-    graphs = read_meta_graphs(model)
+    found = find(model)
     if dot:
-        _finish(to_dot(graphs[0].graph_def))
-    known = [choose(None, ()), *([choose(None, op_library)] if op_library else [])]
-    _finish(_present(inspect(graphs, known), format_inspection, as_json))
+        _finish(to_dot(meta_graphs(found)[0].graph_def))
+    if found.kind is Kind.CHECKPOINT:
+        arrays = inspection.inspect_checkpoint(found.path)
+        _finish(_present(arrays, inspection.format_checkpoint, as_json))
+    report = inspection.inspect(found, op_library)
+    _finish(_present(report, inspection.format_inspection, as_json))
+
+
+@main.command()
+@click.argument("model", type=PATH)
+@click.option(
+    "--input",
+    "inputs",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="An input, as JSON or as @FILE (.npy, .npz, .json or raw). Repeatable.",
+)
+@click.option(
+    "--example",
+    "examples",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="An input of tf.train.Example records, from JSON objects. Repeatable.",
+)
+@click.option(
+    "--output", "outputs", multiple=True, metavar="KEY", help="Only these. Repeatable."
+)
+@click.option(
+    "--signature", metavar="KEY", help="The signature.  [default: serving_default]"
+)
+@click.option("--function", metavar="PATH", help="A saved function to call instead.")
+@tag_option
+@op_library_option
+@click.option("--out", type=PATH, metavar="FILE.npz", help="Save, and do not print.")
+def run(
+    model: Path,
+    inputs: tuple[str, ...],
+    examples: tuple[str, ...],
+    outputs: tuple[str, ...],
+    signature: str | None,
+    function: str | None,
+    tags: tuple[str, ...],
+    op_library: tuple[Path, ...],
+    out: Path | None,
+) -> None:
+    """Call a SavedModel or a frozen graph, and print its outputs as JSON."""
+    from .models.arguments import parse_inputs
+    from .models.running import Request, run
+
+    if signature is not None and function is not None:
+        raise click.UsageError("--signature and --function cannot be combined")
+    given = parse_inputs(inputs, examples)
+    request = Request(given, outputs, signature, function, tags or None, op_library)
+    # Python would not see Ctrl-C before the model's run ends.
+    previous = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    click.get_current_context().call_on_close(
+        lambda: signal.signal(signal.SIGINT, previous)
+    )
+    _finish(run(model, request, out))
 
 
 @main.command()

@@ -1,29 +1,56 @@
-"""Reading a SavedModel or a GraphDef, without the library."""
+"""Reading a SavedModel or a graph file, without the library."""
 
 from collections import Counter
 from pathlib import Path
 
-from genop_runtime import protos
+from genop_runtime import InvalidArgumentError, protos
 from genop_runtime.protos import Message
+from genop_runtime.protos.files import Kind, ModelFile, identify, misplaced
 from genop_runtime.protos.graphs import op_counts
 from genop_runtime.protos.models import read_saved_model
 
 from ..messages import GenopError
-from ..ops.proto_files import read_message
+from ..ops.proto_files import TEXT_SUFFIXES, read_message
 
 MAX_MODEL_BYTES = 2**31
 
 
+def find(path: Path) -> ModelFile:
+    """A SavedModel, a graph file or a checkpoint."""
+    is_text = path.suffix.lower() in TEXT_SUFFIXES and path.is_file()
+    try:
+        found = identify(path)
+    except InvalidArgumentError:
+        if not is_text:
+            raise
+        found = None
+    if not found and is_text:  # This reader passes over a newer TensorFlow's fields.
+        found = ModelFile(
+            Kind.GRAPH, path, read_message(path, "GraphDef", MAX_MODEL_BYTES)
+        )
+    if not found or found.kind in (Kind.KERAS, Kind.LITE):
+        raise misplaced(path, found, "a SavedModel, a graph or a checkpoint")
+    return found
+
+
+def meta_graphs(found: ModelFile) -> list[Message]:
+    """A SavedModel's graphs, or a file's one. A GraphDef gets no tags."""
+    if found.kind is Kind.SAVED_MODEL:
+        return list((found.message or read_saved_model(found.path)).meta_graphs)
+    if found.kind is Kind.META_GRAPH:
+        return [found.message]
+    if found.kind is Kind.CHECKPOINT:
+        raise GenopError(
+            f"{found.path} is a checkpoint, which has no graph; `genop inspect` lists "
+            "its arrays"
+        )
+    if not found.message.node or not all(node.op for node in found.message.node):
+        raise GenopError(f"{found.path} is not a GraphDef with nodes")
+    return [protos.new("MetaGraphDef", graph_def=found.message)]
+
+
 def read_meta_graphs(path: Path) -> list[Message]:
-    """A SavedModel's graphs, or a GraphDef as a MetaGraphDef without tags."""
-    if path.is_dir():
-        return list(read_saved_model(path).meta_graphs)
-    if path.stem == "saved_model":
-        return read_meta_graphs(path.parent)
-    graph_def = read_message(path, "GraphDef", MAX_MODEL_BYTES)
-    if not graph_def.node or not all(node.op for node in graph_def.node):
-        raise GenopError(f"{path} is not a GraphDef with nodes")
-    return [protos.new("MetaGraphDef", graph_def=graph_def)]
+    return meta_graphs(find(path))
 
 
 def ops_used(meta_graphs: list[Message]) -> Counter[str]:

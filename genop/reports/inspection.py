@@ -1,27 +1,63 @@
-"""`genop inspect`: a model's signatures and ops."""
+"""`genop inspect`: what a model takes, gives and holds, and the ops that it needs."""
 
-from collections.abc import Mapping
-from typing import TypedDict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NotRequired, TypedDict
 
+import genop_runtime as rt
 from genop_runtime.protos import Message
-from genop_runtime.protos.models import signature_defs, tensor_specs
+from genop_runtime.protos.files import Kind, ModelFile
+from genop_runtime.protos.functions import FunctionSpec
+from genop_runtime.protos.models import (
+    VariableSpec,
+    asset_defs,
+    signature_specs,
+)
+from genop_runtime.protos.objects import ObjectGraph, function_specs, variable_specs
 
-from ..messages import count
-from ..models.graphs import ops_used
-from ..ops.sources import Source
+from ..messages import count, note
+from ..models.ends import ends
+from ..models.graphs import meta_graphs, ops_used
+from ..ops.sources import choose
 
 
-class Spec(TypedDict):
-    tensor: str
+class Array(TypedDict):
     dtype: str | None
     shape: list[int | None] | None
+
+
+class Spec(Array):
+    tensor: str
+    kind: str
+    components: NotRequired[list["Spec"]]
+    optional: NotRequired[bool]
+
+
+class Variable(Array):
+    name: str
+    """The one that it was made with. The key of a TF2 variable is its path."""
+
+
+class Sides(TypedDict):
+    inputs: dict[str, Spec]
+    outputs: dict[str, Spec]
+
+
+class Function(TypedDict):
+    parameters: str
+    traces: list[str]
 
 
 class Graph(TypedDict):
     tags: list[str]
     tensorflow: str | None
-    signatures: dict[str, dict[str, dict[str, Spec]]]
-    """By key, then by "inputs" or "outputs", then by name."""
+    signatures: dict[str, Sides]
+    functions: dict[str, Function]
+    variables: dict[str, Variable]
+    assets: list[str]
+    inputs: NotRequired[dict[str, Spec]]
+    """With `outputs`, for a graph file."""
+    outputs: NotRequired[dict[str, Spec]]
 
 
 class Report(TypedDict):
@@ -31,54 +67,161 @@ class Report(TypedDict):
     missing_ops: list[str]
 
 
-def inspect(meta_graphs: list[Message], sources: list[Source]) -> Report:
-    """`sources` are the library, then any op libraries."""
-    used = ops_used(meta_graphs)
-    known = {op_def.name for source in sources for op_def in source.op_defs}
+class CheckpointReport(TypedDict):
+    checkpoint: str
+    variables: dict[str, Array]
+
+
+def inspect(found: ModelFile, op_libraries: Sequence[Path]) -> Report:
+    graphs = meta_graphs(found)
+    sources = [
+        choose(None, ()),
+        *([choose(None, op_libraries)] if op_libraries else []),
+    ]
+    used = ops_used(graphs)
+    missing = used.keys() - {op.name for source in sources for op in source.op_defs}
+    described = [*map(_graph, graphs)]
+    if found.kind is not Kind.SAVED_MODEL:
+        loaded = None if missing else _load(found.path, op_libraries)
+        sides = _sides(*ends(graphs[0].graph_def, loaded))
+        described[0]["inputs"] = sides["inputs"]
+        described[0]["outputs"] = sides["outputs"]
     return {
-        "graphs": [
-            {
-                "tags": sorted(meta.meta_info_def.tags),
-                "tensorflow": meta.meta_info_def.tensorflow_version or None,
-                "signatures": {
-                    key: {"inputs": _specs(s.inputs), "outputs": _specs(s.outputs)}
-                    for key, s in signature_defs(meta).items()
-                },
-            }
-            for meta in meta_graphs
-        ],
+        "graphs": described,
         "ops": dict(sorted(used.items(), key=lambda item: (-item[1], item[0]))),
         "library": sources[0].label,
-        "missing_ops": sorted(used.keys() - known),
+        "missing_ops": sorted(missing),
     }
 
 
-def _specs(infos: Mapping[str, Message]) -> dict[str, Spec]:
+def inspect_checkpoint(prefix: Path) -> CheckpointReport:
+    specs = rt.read_checkpoint(prefix).specs
+    arrays = {key: _array(spec) for key, spec in specs.items()}
+    return {"checkpoint": str(prefix), "variables": arrays}
+
+
+def _load(path: Path, op_libraries: Sequence[Path]) -> rt.Graph | None:
+    """Only the library can infer shapes."""
+    try:
+        for library in op_libraries:
+            rt.load_op_library(library)
+        return rt.load_graph(path)
+    except rt.Error as error:
+        note(f"The outputs' dtypes and shapes are unknown: {error}")
+        return None
+
+
+def _graph(meta_graph: Message) -> Graph:
+    signatures, functions = signature_specs(meta_graph), function_specs(meta_graph)
     return {
-        key: {
-            "tensor": spec.name,
-            "dtype": spec.dtype.name if spec.dtype else None,
-            "shape": None if spec.shape is None else list(spec.shape),
-        }
-        for key, spec in tensor_specs(infos).items()
+        "tags": sorted(meta_graph.meta_info_def.tags),
+        "tensorflow": meta_graph.meta_info_def.tensorflow_version or None,
+        "signatures": {key: _sides(*spec) for key, spec in signatures.items()},
+        "functions": {path: _function(functions[path]) for path in sorted(functions)},
+        "variables": _variables(meta_graph),
+        "assets": sorted({asset.filename for asset in asset_defs(meta_graph)}),
+    }
+
+
+def _sides(
+    inputs: Mapping[str, rt.TensorSpec],
+    outputs: Mapping[str, rt.TensorSpec],
+    optional: Collection[str],
+) -> Sides:
+    taken = {key: _spec(spec) for key, spec in inputs.items()}
+    for key in taken.keys() & optional:
+        taken[key]["optional"] = True
+    return {"inputs": taken, "outputs": {k: _spec(x) for k, x in outputs.items()}}
+
+
+def _variables(meta_graph: Message) -> dict[str, Variable]:
+    objects = ObjectGraph(meta_graph)
+    names = {k: objects.nodes[n].variable.name for k, n in objects.variables.items()}
+    return {
+        key: {**_array(spec), "name": names.get(key, key)}
+        for key, spec in variable_specs(meta_graph).items()
+    }
+
+
+def _function(spec: FunctionSpec) -> Function:
+    return {"parameters": str(spec.signature), "traces": [*map(str, spec.traces)]}
+
+
+def _spec(spec: rt.TensorSpec) -> Spec:
+    array = _array(spec)
+    described = Spec(
+        tensor=spec.name, dtype=array["dtype"], shape=array["shape"], kind=spec.kind
+    )
+    if spec.kind != "dense":
+        described["components"] = [*map(_spec, spec.components)]
+    return described
+
+
+def _array(spec: rt.TensorSpec | VariableSpec) -> Array:
+    return {
+        "dtype": spec.dtype.name if spec.dtype else None,
+        "shape": None if spec.shape is None else list(spec.shape),
     }
 
 
 def format_inspection(report: Report) -> str:
-    lines = []
-    for graph in report["graphs"]:
-        if graph["tags"]:
-            lines.append(f"Graph tagged {', '.join(graph['tags'])}")
-        for key, signature in graph["signatures"].items():
-            lines.append(f"  signature {key}")
-            for side, specs in signature.items():
-                for name, spec in specs.items():
-                    shape = (
-                        "of unknown rank" if spec["shape"] is None else spec["shape"]
-                    )
-                    lines.append(f"    {side[:-1]:6} {name}: {spec['dtype']} {shape}")
+    lines = [line for graph in report["graphs"] for line in _graph_lines(graph)]
     ops = report["ops"]
     lines.append(f"{count(sum(ops.values()), 'node')} of {count(len(ops), 'op type')}")
     lines += (f"  {number:7,} {name}" for name, number in ops.items())
     missing = ", ".join(report["missing_ops"]) or "none"
-    return "\n".join([*lines, f"Ops that {report['library']} lacks: {missing}"])
+    return _printable([*lines, f"Ops that {report['library']} lacks: {missing}"])
+
+
+def format_checkpoint(report: CheckpointReport) -> str:
+    arrays = report["variables"]
+    title = f"Checkpoint {report['checkpoint']} of {count(len(arrays), 'array')}"
+    return _printable([title, *(f"  {k}: {_show(x)}" for k, x in arrays.items())])
+
+
+def _graph_lines(graph: Graph) -> Iterator[str]:
+    yield f"Graph tagged {', '.join(graph['tags'])}" if graph["tags"] else "Graph"
+    if graph["tensorflow"]:
+        yield f"  saved by TensorFlow {graph['tensorflow']}"
+    yield from _side_lines("  ", graph.get("inputs", {}), graph.get("outputs", {}))
+    for key, sides in graph["signatures"].items():
+        yield f"  signature {key}"
+        yield from _side_lines("    ", **sides)
+    for path, function in graph["functions"].items():
+        yield f"  function {path}{function['parameters']}"
+        yield from (f"    {trace}" for trace in function["traces"])
+    for key, variable in graph["variables"].items():
+        is_told = variable["name"] in (key, "Variable")  # TensorFlow's default.
+        name = "" if is_told else f", named {variable['name']}"
+        yield f"  variable {key}: {_show(variable)}{name}"
+    yield from (f"  asset {name}" for name in graph["assets"])
+
+
+def _side_lines(
+    indent: str, inputs: Mapping[str, Spec], outputs: Mapping[str, Spec]
+) -> Iterator[str]:
+    for side, specs in ("input", inputs), ("output", outputs):
+        for key, spec in specs.items():
+            optional = ", optional" * ("optional" in spec)
+            yield f"{indent}{side:6} {key}: {_show_spec(spec)}{optional}"
+
+
+def _show_spec(spec: Spec) -> str:
+    if spec["kind"] == "dense":
+        return _show(spec)
+    if spec["dtype"]:
+        return f"{spec['kind']} {_show(spec)}"
+    return f"{spec['kind']} of {', '.join(map(_show, spec['components']))}"
+
+
+def _show(array: Array) -> str:
+    shape = "of unknown rank" if array["shape"] is None else array["shape"]
+    return f"{array['dtype']} {shape}" if array["dtype"] else "unknown"
+
+
+def _printable(lines: Sequence[str]) -> str:
+    """A model's names may hold line breaks, or a terminal's escape codes."""
+    return "\n".join(
+        line if line.isprintable() else line.encode("unicode_escape").decode()
+        for line in lines
+    )

@@ -1,0 +1,92 @@
+"""A model's inputs from the command line: JSON, or the content of a file."""
+
+import base64
+import json
+import re
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import genop_runtime as rt
+
+from ..files import read_bytes, read_text
+from ..messages import GenopError
+from .graphs import MAX_MODEL_BYTES
+
+# The JSON objects that stand for something else, by their keys.
+_OBJECTS: Mapping[frozenset[str], Callable[..., object]] = {
+    frozenset({"b64"}): lambda b64: base64.b64decode(b64, validate=True),
+    frozenset({"real", "imag"}): complex,
+    frozenset({"values", "row_splits"}): rt.Ragged,
+    frozenset({"indices", "values", "dense_shape"}): rt.Sparse,
+}
+_MEMBER = re.compile(r"(.*\.npz)(?:\[(.*)\])?", re.IGNORECASE | re.DOTALL)
+
+
+def parse_inputs(inputs: Sequence[str], examples: Sequence[str]) -> dict[str, object]:
+    """Each is `KEY=JSON` or `KEY=@FILE`."""
+    found: dict[str, object] = {}
+    flags = [("--input", x) for x in inputs] + [("--example", x) for x in examples]
+    for flag, assignment in flags:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise GenopError(f"{flag} {key}: expected KEY=JSON or KEY=@FILE")
+        if key in found:
+            raise GenopError(f"{flag} {key}: it is given twice")
+        try:
+            value = _read(text[1:], key) if text.startswith("@") else _parse(text)
+            found[key] = _encode(value) if flag == "--example" else value
+        except (GenopError, rt.Error, TypeError, ValueError, RecursionError) as error:
+            raise GenopError(f"{flag} {key}: {error}") from None
+    return found
+
+
+def _parse(text: str) -> object:
+    try:
+        return json.loads(text, object_hook=_revive)
+    except json.JSONDecodeError as error:
+        raise GenopError(
+            f"not JSON ({error}); text needs double quotes, and a file's name an @"
+        ) from None
+
+
+def _revive(fields: dict[str, object]) -> object:
+    make = _OBJECTS.get(frozenset(fields))
+    return make(**fields) if make else fields
+
+
+def _encode(value: Any) -> object:
+    records = value if isinstance(value, list) else [value]
+    encoded = [*map(rt.encode_example, records)]
+    return encoded if isinstance(value, list) else encoded[0]
+
+
+def _read(name: str, key: str) -> object:
+    archive = _MEMBER.fullmatch(name)
+    path = Path(archive[1] if archive else name)
+    if path.suffix.lower() == ".json":
+        return _parse(read_text(path, MAX_MODEL_BYTES))
+    if not archive and path.suffix.lower() != ".npy":
+        return read_bytes(path, MAX_MODEL_BYTES)
+    try:
+        if archive:
+            return _member(path, archive[2], key)
+        with path.open("rb") as file:
+            return np.lib.format.read_array(file)  # Which refuses pickles.
+    except (OSError, ValueError, MemoryError, zipfile.BadZipFile) as error:
+        why = getattr(error, "strerror", error)
+        raise GenopError(f"cannot read {path}: {why}") from None
+
+
+def _member(path: Path, chosen: str | None, key: str) -> object:
+    """The chosen array, or else the only one, or else the one named like the input."""
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+        names = archive.files
+        if (name := chosen or (names[0] if len(names) == 1 else key)) not in names:
+            raise GenopError(
+                f"{path} has no array {name!r}: write @FILE[NAME] with one of {names}"
+            )
+        return archive[name]

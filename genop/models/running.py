@@ -1,0 +1,107 @@
+"""`genop run`: one call of a signature, a saved function or a graph."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import genop_runtime as rt
+from genop_runtime.protos.files import Kind, ModelFile
+
+from ..emit.swap import replace_file
+from ..messages import GenopError, count
+from .ends import ends
+from .graphs import find, meta_graphs
+from .results import named, to_json, to_npz
+
+_DEFAULT = "serving_default"
+
+
+@dataclass(frozen=True)
+class Request:
+    inputs: Mapping[str, object]
+    outputs: Sequence[str]
+    """Those to give; none stands for all."""
+    signature: str | None
+    function: str | None
+    tags: Sequence[str] | None
+    op_libraries: Sequence[Path]
+
+
+def run(path: Path, request: Request, out: Path | None) -> str:
+    """The outputs as JSON or, with `out`, a report on writing them there."""
+    if out and out.suffix != ".npz":
+        raise GenopError(f"--out {out}: expected a name ending in .npz")
+    found = find(path)
+    for library in request.op_libraries:
+        rt.load_op_library(library)
+    try:
+        outputs = _run(found, request)
+    except rt.NotFoundError as error:  # The runtime's advice is for Python.
+        advice = "import its package or call rt.load_op_library(path)"
+        raise GenopError(str(error).replace(advice, "pass --op-library")) from None
+    if not out:
+        return to_json(outputs)
+    replace_file(out, to_npz(outputs))
+    return f"Wrote {out}, {count(len(outputs), 'output')}."
+
+
+def _run(found: ModelFile, request: Request) -> Mapping[str, object]:
+    if found.kind is Kind.SAVED_MODEL:
+        with rt.load_saved_model(found.path, request.tags) as model:
+            return _call(model, request)
+    if request.signature or request.function or request.tags:
+        raise GenopError(
+            f"{found.path} is {found.kind.noun}: --signature, --function and --tag "
+            "need a SavedModel"
+        )
+    return _run_graph(found, request)
+
+
+def _call(model: rt.SavedModel, request: Request) -> Mapping[str, object]:
+    keys, key, function = [*model.signatures], request.signature, request.function
+    if key is None and function is None:
+        if _DEFAULT in keys or len(keys) == 1:
+            key = _DEFAULT if _DEFAULT in keys else keys[0]
+        elif not keys and "__call__" in model.functions:
+            function = "__call__"
+    if key is not None:
+        signature = model.signatures[key]
+        inputs = _batched(request.inputs, signature.inputs)
+        return signature.run(inputs, outputs=request.outputs or None)
+    if function is None:
+        raise GenopError(
+            f"choose a --signature of {keys} or a --function of {[*model.functions]}"
+        )
+    outputs = named(model.functions[function](**request.inputs))
+    if unknown := [key for key in request.outputs if key not in outputs]:
+        raise GenopError(
+            f"{function} has no output {unknown[0]!r}; it has {[*outputs]}"
+        )
+    return {key: outputs[key] for key in request.outputs or outputs}
+
+
+def _run_graph(found: ModelFile, request: Request) -> Mapping[str, object]:
+    [meta_graph] = meta_graphs(found)
+    graph = rt.load_graph(found.path)
+    inputs, outputs, _ = ends(meta_graph.graph_def, graph)
+    if not (fetches := request.outputs or [*outputs]):
+        raise GenopError("the graph has no evident output: name a tensor with --output")
+    with rt.Session(graph, config=rt.Config(soft_placement=True)) as session:
+        feeds = _batched(request.inputs, inputs)
+        try:
+            return dict(session.run({name: name for name in fetches}, feeds))
+        except rt.FailedPreconditionError as error:
+            raise error.within(
+                f"{found.path} is not frozen, and a graph file holds no state"
+            ) from None
+
+
+def _batched(
+    inputs: Mapping[str, object], specs: Mapping[str, rt.TensorSpec]
+) -> dict[str, object]:
+    """One file or one record is a batch of one, for an input that takes a batch."""
+    vectors = {key for key, spec in specs.items() if len(spec.shape or ()) == 1}
+    return {
+        key: [value] if isinstance(value, bytes) and key in vectors else value
+        for key, value in inputs.items()
+    }
