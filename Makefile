@@ -1,9 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+SPEEDUPS := runtime/genop_runtime/_speedups.abi3.so
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
-.PHONY: all generate test sweep coverage docs lint format golden bindings bench soak compat clean
+.PHONY: all generate test test-pure sweep coverage docs lint format golden
+.PHONY: bindings bench soak compat clean
 
 all: generate
 	$(BIN)/python examples/top_k.py
@@ -15,12 +17,21 @@ $(INSTALLED): pyproject.toml
 	$(BIN)/pip install --quiet --no-deps "tensorflow-text==2.22.*"
 	touch $@
 
-generate: $(INSTALLED)
+# Optional: without a compiler, everything runs in Python.
+$(SPEEDUPS): $(wildcard runtime/speedups/*) runtime/genop_runtime/_c/api.h | $(INSTALLED)
+	-$(BIN)/python tools/speedups.py
+
+generate: $(INSTALLED) $(SPEEDUPS)
 	$(BIN)/python tools/runtime_ops.py
 	$(BIN)/genop generate
 
 test: generate
 	$(PYTEST) --dist loadfile -m "not sweep"
+
+# Gradients and models are slow to test, and reach the extension only through the rest.
+test-pure: generate
+	GENOP_PURE_PYTHON=1 $(PYTEST) --dist loadfile -m "not sweep" tests/runtime \
+		--ignore tests/runtime/autodiff --ignore tests/runtime/models
 
 sweep: generate
 	$(PYTEST) -m sweep
@@ -54,10 +65,11 @@ bench: generate
 
 soak: generate
 	$(BIN)/python -m tests.runtime.soak
+	GENOP_PURE_PYTHON=1 $(BIN)/python -m tests.runtime.soak
 
 compat: generate
 	tools/compat.sh
 
 clean:
-	rm -rf .venv build dist generated/genop_ops
+	rm -rf .venv build dist generated/genop_ops $(SPEEDUPS)
 	git clean -Xdfq runtime/genop_runtime/_ops

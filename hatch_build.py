@@ -1,8 +1,11 @@
-"""The build hook: every wheel carries freshly generated ops."""
+"""The build hook: every wheel carries freshly generated ops, and the C extension
+if it can be compiled."""
 
 import os
+import re
 import subprocess
 import sys
+import sysconfig
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
@@ -21,10 +24,14 @@ main(["generate"])
 """
 
 
-class GenerateOps(BuildHookInterface):  # type: ignore[type-arg]
+class BuildHook(BuildHookInterface):  # type: ignore[type-arg]
     def dependencies(self) -> list[str]:
         return [] if os.environ.get("GENOP_LIBTENSORFLOW") else TENSORFLOW
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         for program in ["tools/runtime_ops.py"], ["-c", GENERATE]:
             subprocess.run([sys.executable, *program], cwd=self.root, check=True)
+        compiling = subprocess.run([sys.executable, "tools/speedups.py"], cwd=self.root)
+        if not compiling.returncode:
+            platform = re.sub(r"\W", "_", sysconfig.get_platform())
+            build_data.update(pure_python=False, tag=f"cp311-abi3-{platform}")

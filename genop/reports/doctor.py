@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import genop_runtime as rt
-from genop_runtime.library import locate
+from genop_runtime.library import locate, speedups
 
 from ..emit.manifest import Manifest, digest
 from ..files import read_bytes
@@ -19,6 +19,7 @@ def diagnose(package: Path | None) -> tuple[str, bool]:
         location = locate()
         lines += [f"library:  {location.path}", f"because:  {location.reason}"]
         lines.append(f"version:  {(version := rt.tensorflow_version())}")
+        lines.append(f"runtime:  {speedups().description}")
         with rt.Session(rt.Graph()) as session:
             lines += (f"device:   {device.name}" for device in session.devices())
     except rt.Error as error:

@@ -1,19 +1,41 @@
-"""Finding libtensorflow."""
+"""Finding libtensorflow, and genop's own optional extension."""
 
 import importlib.util
 import os
 import sys
+from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 from .errors import LibraryNotFoundError, NotFoundError
 
 VARIABLE = "GENOP_LIBTENSORFLOW"
+_PURE = "GENOP_PURE_PYTHON"
 
 
 class Location(NamedTuple):
     path: str
     reason: str
+
+
+class Speedups(NamedTuple):
+    module: ModuleType | None
+    description: str
+
+
+@cache
+def speedups() -> Speedups:
+    """What runs the hot paths in this process: the C extension, or Python and why."""
+    if os.environ.get(_PURE, "") not in ("", "0"):
+        return Speedups(None, f"pure Python, as {_PURE} asks")
+    try:
+        module = importlib.import_module("._speedups", __package__)
+    except ModuleNotFoundError:
+        return Speedups(None, "pure Python, as the C extension was not built")
+    except ImportError as error:
+        return Speedups(None, f"pure Python, as the C extension does not load: {error}")
+    return Speedups(module, "the C extension")
 
 
 def locate() -> Location:

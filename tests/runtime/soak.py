@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import itertools
 import sys
 from contextlib import suppress
 
@@ -43,6 +44,31 @@ def eager_strings_and_variables():
     return work
 
 
+def eager_lists_and_attrs():
+    e, counter = rt.EagerScope(), itertools.count()
+
+    def work():
+        words = ops.concat_v2(e, [e.constant(["x" * 100]), ["y"]], 0)
+        [first, _] = ops.split(e, 0, words, 2)
+        first.numpy(), first.shape
+        ops.leaky_relu(e, np.ones((2, 2)).T, alpha=next(counter) % 50 / 10).numpy()
+
+    return work
+
+
+def failed_runs():
+    s = rt.Scope()
+    x, y = ops.placeholder(s, rt.string), ops.placeholder(s, rt.float32, shape=[])
+    call = rt.Session(s.graph).prepare(ops.string_to_number(s, x) + y, [x, y])
+
+    def work():
+        for bad in 1.0, [1.0]:
+            with suppress(rt.InvalidArgumentError):
+                call("z" * 1000, bad)
+
+    return work
+
+
 def runs(dtype=rt.float32, value=(1.0, 2.0)):
     s = rt.Scope()
     x = ops.placeholder(s, dtype)
@@ -75,6 +101,8 @@ def failed_builds():
 WORKLOADS = {
     "eager ops": (eager_ops, 200_000),
     "eager strings, variables and failures": (eager_strings_and_variables, 10_000),
+    "eager lists and attrs": (eager_lists_and_attrs, 50_000),
+    "failed runs": (failed_runs, 10_000),
     "runs": (runs, 100_000),
     "feeds of a 1 MB string": (lambda: runs(rt.string, b"x" * 2**20), 1_000),
     "graphs and sessions": (graphs, 10_000),

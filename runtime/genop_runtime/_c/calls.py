@@ -3,6 +3,7 @@
 from ..errors import Error, from_status
 from .api import CData, ffi, lib, text
 from .ownership import deleter, own
+from .speedups import lend
 
 _idle_statuses: list[CData] = []  # Always OK: some functions set a status only to fail.
 
@@ -13,6 +14,9 @@ def new_status() -> CData:
 
 def status_error(status: CData) -> Error:
     return from_status(lib.TF_GetCode(status), text(lib.TF_Message(status)).strip())
+
+
+lend(status_error=status_error)
 
 
 def checked(function: CData, *arguments: object) -> CData:

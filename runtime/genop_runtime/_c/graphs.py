@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Sequence
-from typing import NewType, TypeAlias
+from typing import NewType, Protocol, TypeAlias
 
 from .api import NULL, CData, c_string, ffi, lib, text
 from .calls import (
@@ -14,12 +14,17 @@ from .calls import (
     status_error,
 )
 from .ownership import Handle, deleter, own
+from .speedups import twinned
 
 Node = NewType("Node", object)
 """A TF_Operation, valid for as long as its graph lives."""
 Output: TypeAlias = tuple[Node, int]
 Setting: TypeAlias = tuple[bytes, bytes]
 """An attr's name and its serialized value."""
+
+
+class Operand(Protocol):
+    output: Output
 
 
 class CGraph(Handle):
@@ -29,17 +34,17 @@ class CGraph(Handle):
         self.lock = threading.RLock()
         """Held to add nodes and to walk edges, which the C API does without a lock."""
         self._status = new_status()
-        self._next_suffix: dict[bytes, int] = {}
+        self.next_suffix: dict[bytes, int] = {}
 
     def fresh_name(self, base: bytes) -> bytes:
         """A name that no node has. The caller holds the lock until it is taken."""
-        suffix = self._next_suffix.get(base, 0)
+        suffix = self.next_suffix.get(base, 0)
         name = b"%b_%d" % (base, suffix) if suffix else base
         while lib.TF_GraphOperationByName(self.pointer, name):
             suffix += 1
             name = b"%b_%d" % (base, suffix)
         if suffix:
-            self._next_suffix[base] = suffix + 1
+            self.next_suffix[base] = suffix + 1
         return name
 
     def add_node(
@@ -155,6 +160,24 @@ class CGraph(Handle):
             nodes = ffi.new("TF_Operation*[]", count(node))
             fetch(node, nodes, len(nodes))
         return list(nodes)
+
+
+@twinned
+def add_named(
+    graph: CGraph,
+    op_type: bytes,
+    base: bytes,
+    operands: Sequence[Operand],
+    settings: tuple[Setting, ...],
+    /,
+) -> Node:
+    """Add a plain node under a fresh name. The caller holds the lock."""
+    inputs: list[Output] = []
+    for operand in operands:
+        inputs.append(operand.output)
+    return graph.add_node(
+        op_type, graph.fresh_name(base), inputs, settings, b"", (), ()
+    )
 
 
 def _abandon(draft: CData) -> None:

@@ -15,6 +15,7 @@ from typing import ClassVar, NoReturn, Self
 import numpy as np
 
 from .api import NULL, CData, ffi, process
+from .speedups import extension, lend
 
 
 class Deleter:
@@ -43,6 +44,9 @@ def deleter(free: CData) -> Deleter:
     return _kinds[-1]()
 
 
+lend(deleter=deleter)
+
+
 def child_deleter(free: CData, parent: object) -> Deleter:
     """A deleter for objects that must go before `parent` does."""
     return type(deleter(free))(parent)
@@ -57,9 +61,8 @@ def own_all(
     fill: CData, slots: CData, free: Deleter, *arguments: object
 ) -> list[CData]:
     """What `fill(*arguments)` puts in `slots`, an array that must be all NULL."""
-    return list(chain(starmap(fill, (arguments,)), map(ffi.gc, slots, repeat(free))))[
-        1:
-    ]
+    owned = map(ffi.gc, slots, repeat(free))
+    return list(chain(starmap(fill, (arguments,)), owned))[1:]
 
 
 def when_dropped(calls: Iterable[object]) -> CData:
@@ -73,6 +76,8 @@ def borrowed(pointer: CData, owner: CData) -> CData:
 
 
 def _stop_freeing() -> None:
+    if extension:  # Its handles have no deleter.
+        extension.stop_freeing()
     for kind in _kinds:
         kind.__call__ = staticmethod(slice)  # It takes the arguments, to no effect.
 

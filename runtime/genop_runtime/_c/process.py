@@ -18,6 +18,11 @@ def op_def(op_type: str) -> bytes:
     return serialized(lib.TF_GraphGetOpDef, _empty_graph(), c_string(op_type))
 
 
+@cache
+def is_stateful(op_type: str) -> bool:
+    return bool(checked(lib.TF_OpIsStateful, c_string(op_type)))
+
+
 def kernel_list(op_type: str) -> bytes:
     name = c_string(op_type)
     return buffer_bytes(checked(own_buffer, lib.TF_GetRegisteredKernelsForOp, name))

@@ -14,6 +14,7 @@ from .calls import buffer_bytes, new_buffer, new_status, status_error
 from .graphs import Node, Output
 from .ownership import deleter, own_all
 from .sessions import CSession
+from .speedups import twinned
 from .tensors import SMALL_BYTES, moved, new_tensor, take_value, view_of
 
 
@@ -34,7 +35,7 @@ class RunOptions:
     """
 
     def __init__(
-        self, proto: bytes = b"", *, traced: bool = False, partial: object = None
+        self, proto: bytes = b"", *, traced: bool = False, partial: object = NULL
     ) -> None:
         self.proto = new_buffer(proto) if proto else NULL
         self.metadata = new_buffer() if traced else NULL
@@ -83,12 +84,12 @@ class Runner:
         fetches: Sequence[tuple[Output, DType]],
         targets: Sequence[Node],
     ) -> None:
-        self._feeds = feeds
-        self._dtypes = [dtype for _, dtype in fetches]
-        self._has_work = bool(fetches or targets)
-        self._free = deleter(lib.TF_DeleteTensor)
-        self._idle: list[_Frame] = []
-        self._arrays = (
+        self.feeds = tuple(feeds)
+        self.fetch_dtypes = tuple(dtype for _, dtype in fetches)
+        self.has_work = bool(fetches or targets)
+        self.free = deleter(lib.TF_DeleteTensor)
+        self.idle: list[_Frame] = []
+        self.arrays = (
             ffi.new("TF_Output[]", [feed.output for feed in feeds]),
             ffi.new("TF_Output[]", [output for output, _ in fetches]),
             ffi.new("TF_Operation*[]", targets),
@@ -100,47 +101,60 @@ class Runner:
         values: Collection[object],
         options: RunOptions = DEFAULT_OPTIONS,
     ) -> list[Value]:
-        """The value of each fetch. A run that raises drops its frame."""
-        feeds = self._feeds
-        if len(values) != len(feeds):
-            raise ArgumentTypeError(f"expected {len(feeds)} feeds, got {len(values)}")
-        try:
-            frame = self._idle.pop()
-        except IndexError:
-            frame = _Frame(*self._arrays)
-        loaded = False
-        for index, value in enumerate(values):
-            view, tensor = frame.views[index], frame.tensors[index]
-            if (
-                view is not None
-                and type(value) is np.ndarray
-                and value.dtype is view.dtype
-                and value.shape == view.shape
-                and moved(tensor) is tensor  # No variable or queue has kept its buffer.
-            ):
-                view[...] = value
-            else:
-                frame.load(index, feeds[index].convert(value), feeds[index].dtype)
-                loaded = True
-        status, slots, tensors = frame.status, frame.fetched, []
-        if options.partial:
-            arguments = session.pointer, options.partial, *frame.arguments, status
-            tensors = own_all(lib.TF_SessionPRun, slots, self._free, *arguments)
-        elif self._has_work:  # TensorFlow refuses a run with nothing to do.
-            tensors = own_all(
-                lib.TF_SessionRun,
-                slots,
-                self._free,
-                session.pointer,
-                options.proto,
-                *frame.arguments,
-                options.metadata,
-                status,
+        """The value of each fetch."""
+        if len(values) != len(self.feeds):
+            raise ArgumentTypeError(
+                f"expected {len(self.feeds)} feeds, got {len(values)}"
             )
-        if loaded:  # First, so that a result that shares a feed's buffer can move.
-            frame.release_large_feeds()
-        if lib.TF_GetCode(status):
-            raise status_error(status)
-        slots[0 : len(tensors)] = frame.nulls
-        self._idle.append(frame)
-        return list(map(take_value, tensors, self._dtypes))
+        return run(self, session, values, options)
+
+
+@twinned
+def run(
+    runner: Runner,
+    session: CSession,
+    values: Collection[object],
+    options: RunOptions,
+    /,
+) -> list[Value]:
+    try:
+        frame = runner.idle.pop()  # A run that raises does not give it back.
+    except IndexError:
+        frame = _Frame(*runner.arrays)
+    loaded = False
+    for index, value in enumerate(values):
+        view, tensor = frame.views[index], frame.tensors[index]
+        if (
+            view is not None
+            and type(value) is np.ndarray
+            and value.dtype is view.dtype
+            and value.shape == view.shape
+            and moved(tensor) is tensor  # No variable or queue has kept its buffer.
+        ):
+            view[...] = value
+        else:
+            feed = runner.feeds[index]
+            frame.load(index, feed.convert(value), feed.dtype)
+            loaded = True
+    status, slots, tensors = frame.status, frame.fetched, []
+    if options.partial:
+        arguments = session.pointer, options.partial, *frame.arguments, status
+        tensors = own_all(lib.TF_SessionPRun, slots, runner.free, *arguments)
+    elif runner.has_work:  # TensorFlow refuses a run with nothing to do.
+        tensors = own_all(
+            lib.TF_SessionRun,
+            slots,
+            runner.free,
+            session.pointer,
+            options.proto,
+            *frame.arguments,
+            options.metadata,
+            status,
+        )
+    if loaded:  # First, so that a result that shares a feed's buffer can move.
+        frame.release_large_feeds()
+    if lib.TF_GetCode(status):
+        raise status_error(status)
+    slots[0 : len(tensors)] = frame.nulls
+    runner.idle.append(frame)
+    return list(map(take_value, tensors, runner.fetch_dtypes))

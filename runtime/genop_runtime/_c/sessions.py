@@ -28,6 +28,10 @@ class CSession(Handle):
     def devices(self) -> list[Device]:
         return list_devices(lib.TF_SessionListDevices, self.pointer)
 
+    def extend(self) -> None:
+        """Take in the graph's new nodes. From now on, a run does not do that itself."""
+        checked(lib.TF_ExtendSession, self.pointer)
+
     def close(self) -> None:
         """Cancel the runs in progress."""
         if not process.forked:

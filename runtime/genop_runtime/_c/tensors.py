@@ -10,6 +10,7 @@ from ..errors import InvalidArgumentError, ResourceExhaustedError
 from .api import NULL, CData, ffi, lib
 from .calls import checked, new_buffer
 from .ownership import borrowed, deleter, own
+from .speedups import lend
 from .strings import read_strings
 
 SMALL_BYTES = 1 << 16
@@ -87,3 +88,7 @@ def _no_array(shape: tuple[int, ...]) -> InvalidArgumentError:
     return InvalidArgumentError(
         f"rank {rank} is above the limit of {MAX_ARRAY_RANK} for an array"
     )
+
+
+lend(new_tensor=new_tensor, take_value=take_value, SMALL_BYTES=SMALL_BYTES)
+lend(ndarray=np.ndarray, empty=np.empty)

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar, cast
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, cast
 
 from .._values.host import Array, infer_dtype, objects_within, to_array
 from ..dtypes import DType
 from ..errors import ArgumentTypeError, Error
 from . import later
 from .attrs import as_list
-from .op import AnyOp, Arg, Plan
+from .op import AnyOp, Arg, Binding, Plan
 from .tensor import Tensor
 
 if TYPE_CHECKING:
     from .scope import Scope
 
 Item = TypeVar("Item")
+Key = TypeVar("Key")
 Operands: TypeAlias = Sequence[Tensor | list[Tensor]]
 
-_MAX_PLANS = 128
-_MAX_KEPT_BYTES = 4096
+_MAX_KEPT = 128
 
 
 class _Pending(NamedTuple):
@@ -36,34 +36,26 @@ class _Pending(NamedTuple):
 
 
 def bind(
-    op: AnyOp, scope: Scope, inputs: Sequence[object], attrs: Sequence[object]
+    op: AnyOp,
+    scope: Scope,
+    inputs: Sequence[object],
+    attrs: Sequence[object],
+    signature: Hashable | None = None,
 ) -> tuple[Plan, Operands]:
-    """A call's plan, and for each input a tensor or a list of them."""
-    settings = op.encode(attrs) if attrs else ()
-    # The hot path: this scope's tensors and Python numbers, as seen together before.
-    key: tuple[object, ...] | None = None
-    kinds: tuple[object, ...] = settings
-    owner, has_numbers = scope.backend.owner, False
-    for value in inputs:
-        if isinstance(value, Tensor) and value.owner is owner:
-            kinds += (value.dtype,)
-        elif type(value) in (int, float):
-            kinds += (type(value),)
-            has_numbers = True
-        else:
-            break
-    else:
-        plan = op.plans.get(key := kinds)
-        if plan and not has_numbers:
-            return plan, inputs  # type: ignore[return-value]  # A cast would be a call.
-        if plan and (operands := _with_constants(scope, inputs, plan)):
-            return plan, operands
+    """A call's plan, and for each input a tensor or a list of them.
 
+    Args:
+        signature: Under which to keep what was found, for `rebind`.
+    """
+    settings = op.encode(attrs) if attrs else ()
     groups = _convert(op, scope, inputs)
     dtypes = _shaped(op, [tuple([x.dtype for x in group]) for group in groups])
-    key = key or (*settings, *dtypes)
-    if not (plan := op.plans.get(key)):
-        _remember(op, key, plan := Plan(op, dtypes, attrs, settings))
+    key = *settings, *dtypes
+    plan = op.plans.get(key) or Plan(op, dtypes, attrs, settings)
+    if plan.is_light:
+        _keep(op.plans, key, plan)
+        if signature is not None and (binding := _binding(op, plan, inputs, groups)):
+            _keep(op.bindings, signature, binding)
     tensors = [
         [x if isinstance(x, Tensor) else x.build(scope) for x in group]
         for group in groups
@@ -71,9 +63,29 @@ def bind(
     return plan, cast(Operands, _shaped(op, tensors))
 
 
+def rebind(binding: Binding, scope: Scope, inputs: Sequence[object]) -> Operands | None:
+    """The operands of a call with a known signature; None if a value does not fit."""
+    operands: list[Any] = [*inputs]  # Host values at first, and tensors in the end.
+    for index in binding.lists:
+        operands[index] = [*operands[index]]
+    converted = []
+    for index, place, dtype in binding.hosts:
+        holder, place = (operands, index) if place is None else (operands[index], place)
+        try:
+            converted.append((holder, place, to_array(holder[place], dtype), dtype))
+        except Error:
+            return None
+    for holder, place, array, dtype in converted:
+        holder[place] = scope.backend.constant(scope, array, dtype, b"")
+    return operands
+
+
 def flatten(operands: Iterable[Item | list[Item]]) -> list[Item]:
     """The tensors among operands from `bind`, with each list spread out."""
-    return [t for x in operands for t in (x if isinstance(x, list) else [x])]
+    flat: list[Item] = []
+    for operand in operands:
+        flat += operand if isinstance(operand, list) else (operand,)
+    return flat
 
 
 def as_tensor(scope: Scope, value: object, dtype: DType | None = None) -> Tensor:
@@ -85,21 +97,31 @@ def as_tensor(scope: Scope, value: object, dtype: DType | None = None) -> Tensor
     return _pending(value, dtype, inner is not None).build(scope)
 
 
-def _with_constants(
-    scope: Scope, inputs: Sequence[object], plan: Plan
-) -> Operands | None:
-    """`inputs` with their numbers as constants; None if one of them does not fit."""
-    operands, arrays = list(inputs), []
-    dtypes: Sequence[DType] = plan.input_dtypes  # type: ignore[assignment]  # No lists.
-    try:
-        for index, value in enumerate(inputs):
-            if not isinstance(value, Tensor):
-                arrays.append((index, to_array(value, dtypes[index])))
-    except Error:
-        return None
-    for index, array in arrays:
-        operands[index] = scope.backend.constant(scope, array, dtypes[index], b"")
-    return operands  # type: ignore[return-value]
+def _binding(
+    op: AnyOp,
+    plan: Plan,
+    inputs: Sequence[object],
+    groups: Sequence[Sequence[Tensor | _Pending]],
+) -> Binding | None:
+    """What holds for all calls of this one's signature; None if this one is special."""
+    lists = [index for index, arg in enumerate(op.inputs) if op.is_list(arg)]
+    if not all(isinstance(inputs[index], list | tuple) for index in lists):
+        return None  # An array's length is not in its signature.
+    hosts = []
+    for index, group in enumerate(groups):
+        for place, item in enumerate(group):
+            if isinstance(item, _Pending):
+                if isinstance(item.value, Sequence):
+                    return None
+                hosts.append((index, place if index in lists else None, item.dtype))
+    return None if _has_vast_int(inputs) else Binding(plan, lists, hosts)
+
+
+def _has_vast_int(value: object) -> bool:
+    """NumPy takes [-1, 2**63] for floats, so its dtype is not that of other ints."""
+    if isinstance(value, list | tuple):
+        return any(map(_has_vast_int, value))
+    return isinstance(value, int) and value >= 2**63
 
 
 def _shaped(op: AnyOp, groups: Sequence[Sequence[Item]]) -> list[Item | Sequence[Item]]:
@@ -110,12 +132,10 @@ def _shaped(op: AnyOp, groups: Sequence[Sequence[Item]]) -> list[Item | Sequence
     return [group if op.is_list(arg) else group[0] for arg, group in pairs]
 
 
-def _remember(op: AnyOp, key: tuple[object, ...], plan: Plan) -> None:
-    size = len(plan.dtypes) + sum(len(value) for _, value in plan.settings)
-    if size < _MAX_KEPT_BYTES and not plan.functions:
-        if len(op.plans) >= _MAX_PLANS:
-            op.plans.clear()
-        op.plans[key] = plan
+def _keep(kept: dict[Key, Item], key: Key, item: Item) -> None:
+    if len(kept) >= _MAX_KEPT and key not in kept:
+        kept.clear()
+    kept[key] = item
 
 
 def _convert(

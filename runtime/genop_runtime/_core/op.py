@@ -1,6 +1,6 @@
 """An op as a generated module declares it, and the checked plan of one call."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import islice
 from typing import Generic, NamedTuple, TypeAlias, TypeVar, cast
 
@@ -17,6 +17,7 @@ Result = TypeVar("Result")
 _Given = TypeVar("_Given", covariant=True)
 
 MAX_OUTPUTS = 2**20
+_MAX_KEPT_BYTES = 4096
 
 
 class Arg(NamedTuple):
@@ -65,6 +66,7 @@ class Op(Generic[_Given]):
         self.has_refs = any(arg.ref for arg in (*inputs, *outputs))
         self.gives_tensor = len(outputs) == 1 and not self.is_list(outputs[0])
         self.plans: dict[tuple[object, ...], Plan] = {}
+        self.bindings: dict[Hashable, Binding] = {}
         self._result = result
         self._library = library
         self._linked = False
@@ -112,6 +114,8 @@ class Op(Generic[_Given]):
 
     def pack(self, tensors: Sequence[object], lengths: Sequence[int | None]) -> _Given:
         """Group flat outputs as the function returns them; None marks a single one."""
+        if not self._result and lengths[0] is not None:
+            return tensors  # type: ignore[return-value]  # A cast would be a call.
         rest = iter(tensors)
         groups = [next(rest) if n is None else list(islice(rest, n)) for n in lengths]
         return cast(_Given, self._result(*groups) if self._result else groups[0])
@@ -138,11 +142,10 @@ class Plan:
         values = {attr.name: attr.default for attr in op.attrs.values()} | inferred
         values.update((a.name, v) for a, v in zip(op.explicit, attrs, strict=True))
         self.settings = settings
-        self.input_dtypes = input_dtypes
-        self.inferred: list[Setting] = [
+        self.inferred = tuple(
             (name.encode(), op.attrs[name].encode(value))
             for name, value in inferred.items()
-        ]
+        )
         changed = [
             s for s in self.inferred if not op.attrs[s[0].decode()].is_default(s[1])
         ]
@@ -167,6 +170,13 @@ class Plan:
         self.dtypes: list[DType] = []
         for arg in op.outputs:
             self._add_output(op, arg, values)
+        size = len(self.dtypes) + sum(len(value) for _, value in settings)
+        self.is_light = size < _MAX_KEPT_BYTES and not self.functions
+        """It holds little enough to be kept for later calls."""
+        self.is_plain = self.is_light and not (
+            self.unnamed_resource or op.has_refs or op.facts.graph_only
+        )
+        """It is light, and its settings and operands are all that a backend needs."""
 
     def _add_output(self, op: AnyOp, arg: Arg, values: dict[str, object]) -> None:
         dtype = values[arg.dtype] if isinstance(arg.dtype, str) else arg.dtype
@@ -185,6 +195,29 @@ class Plan:
             dtypes = [dtype]
         self.lengths.append(len(dtypes) if op.is_list(arg) else None)
         self.dtypes += cast(list[DType], dtypes)
+
+
+class Binding:
+    """How the calls of one signature match their op.
+
+    Args:
+        lists: The indices of the inputs that are lists.
+        hosts: Each host value's input, its place if that is a list, and its dtype.
+    """
+
+    __slots__ = ("hosts", "is_ready", "lists", "plan")
+
+    def __init__(
+        self,
+        plan: Plan,
+        lists: Sequence[int],
+        hosts: Sequence[tuple[int, int | None, DType]],
+    ) -> None:
+        self.plan = plan
+        self.lists = lists
+        self.hosts = hosts
+        self.is_ready = not (lists or hosts)
+        """The inputs serve as operands just as they are."""
 
 
 def _infer_attrs(

@@ -14,12 +14,13 @@ from ..dtypes import DType, checked_dtype
 from ..errors import Error
 from . import later
 from .backend import Backend, Placement
-from .binding import bind
+from .binding import bind, rebind
 from .deferred import Family, UnbuiltTensor, unbuilt_result
 from .dtype_sets import T
 from .nesting import OPEN, innermost
 from .op import Op, Result
 from .operation import Operation
+from .signatures import signature
 from .tensor import Tensor
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 Mode = TypeVar("Mode", bound=Literal["graph", "eager"], default=Any)
 """Lets checkers reject what only graphs have on a scope that is known to be eager."""
 
-_ANYWHERE = Placement()
+ANYWHERE = Placement()
 
 
 class Scope(Generic[Mode]):
@@ -43,7 +44,7 @@ class Scope(Generic[Mode]):
     # The runtime's other layers work through these three; programs have no need to.
     backend: Backend
     family: Family
-    placement = _ANYWHERE
+    placement = ANYWHERE
 
     def __init__(
         self, graph: Graph | None = None, *, defer_errors: bool = False
@@ -140,10 +141,16 @@ class Scope(Generic[Mode]):
             if self.family.is_stopped:
                 self.family.check()
             label = op.c_type if name is None else node_name(name).encode()
-            plan, operands = bind(op, self, inputs, attrs)
+            backend = self.backend
+            key = signature(backend.owner, inputs, attrs)
+            if known := op.bindings.get(key):
+                given = inputs if known.is_ready else rebind(known, self, inputs)
+                if given is not None:
+                    return backend.execute(self, op, known.plan, label, given)
+            plan, operands = bind(op, self, inputs, attrs, key)
             if plan.has_closures:
                 return later.closures.apply(self, op, name, operands, attrs)
-            return self.backend.execute(self, op, plan, label, operands)
+            return backend.execute(self, op, plan, label, operands)
         except Error as error:
             self.family.fail(error, op.type)
             return unbuilt_result(self, op, inputs, attrs)

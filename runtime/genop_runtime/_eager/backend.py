@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Literal, cast
 
 from .._c.devices import Device
-from .._c.eager import Context
-from .._c.graphs import Setting
+from .._c.eager import Context, Executor, execute, new_handle, size_of
+from .._c.speedups import twinned
 from .._core.attrs import encode_string
 from .._core.backend import Backend, Placement
 from .._core.binding import flatten
@@ -22,6 +22,14 @@ from ..dtypes import DType
 from ..errors import InvalidArgumentError, UnimplementedError
 from .tensor import EagerTensor, FinishedOperation
 
+_REWRITTEN = frozenset({"MaxPool", "MaxPool3D", "Softmax", "Transpose"})
+"""The ops that are quicker in oneDNN, and that only a graph pass gives to it."""
+_LARGE = 1 << 16
+"""From this many elements on, that repays the cost of starting oneDNN's kernel."""
+
+_MAX_EXECUTORS = 1024
+
+_new_tensor = twinned(EagerTensor)
 _resource_numbers = itertools.count()
 
 
@@ -49,6 +57,7 @@ class EagerBackend(Backend[EagerTensor]):
     def __init__(self, context: Context) -> None:
         self.owner = self.root = context
         self._functions = Library()
+        self._idle: dict[object, Executor] = {}
 
     def execute(
         self,
@@ -58,33 +67,33 @@ class EagerBackend(Backend[EagerTensor]):
         name: bytes,
         operands: Sequence[EagerTensor | list[EagerTensor]],
     ) -> Result:
-        context = self.owner
-        if op.has_refs or op.facts.graph_only:
-            raise UnimplementedError("this op works only in a graph, not eagerly")
-        for function in plan.functions:
-            self._functions.add(function, context.add_function)
-        settings: Sequence[Setting] = plan.settings
-        if plan.unnamed_resource:
-            settings = (b"shared_name", encode_string(_resource_name(op))), *settings
-        if op.takes_lists:  # Spread out, they no longer tell TensorFlow their attrs.
-            settings = *settings, *plan.inferred
-            operands = flatten(operands)
-        inputs = []
-        for operand in operands:
-            inputs.append(operand.handle)  # type: ignore[union-attr]
+        owner = context = self.owner
         device, dtypes = scope.placement.device, plan.dtypes
-        outputs = context.execute(op.c_type, device, settings, inputs, len(dtypes))
+        inputs: Sequence[EagerTensor] = operands  # type: ignore[assignment]
+        if op.takes_lists:
+            inputs = flatten(operands)
+        elif op.type in _REWRITTEN and size_of(inputs[0].handle) >= _LARGE:
+            context = owner.rewriting
+        key = (plan, context, device) if device or context is not owner else plan
+        if not (executor := self._idle.pop(key, None)):
+            executor = self._executor(context, op, plan, device)
+        outputs = execute(executor, inputs, len(dtypes))
+        if plan.is_plain:
+            self._idle[key] = executor
         if op.gives_tensor:
-            return EagerTensor(scope, context, outputs[0], dtypes[0])  # type: ignore[return-value]
+            return _new_tensor(scope, owner, outputs[0], dtypes[0])  # type: ignore[return-value]
         if not op.outputs:
-            return cast(Result, FinishedOperation(context, op.type))
-        tensors = [EagerTensor(scope, context, *pair) for pair in zip(outputs, dtypes)]
+            return cast(Result, FinishedOperation(owner, op.type))
+        tensors = []
+        for index, handle in enumerate(outputs):
+            tensors.append(_new_tensor(scope, owner, handle, dtypes[index]))
         return op.pack(tensors, plan.lengths)
 
     def constant(
         self, scope: Scope, array: Array, dtype: DType, name: bytes
     ) -> EagerTensor:
-        return EagerTensor(scope, self.owner, self.owner.constant(array, dtype), dtype)
+        owner = self.owner
+        return _new_tensor(scope, owner, new_handle(owner, array, dtype), dtype)
 
     def adopt(self, scope: Scope, tensor: Tensor) -> EagerTensor:
         if not isinstance(tensor, EagerTensor):
@@ -112,6 +121,22 @@ class EagerBackend(Backend[EagerTensor]):
                     )
                 return placement._replace(device=op.device.encode())
         return placement
+
+    def _executor(
+        self, context: Context, op: AnyOp, plan: Plan, device: bytes
+    ) -> Executor:
+        if op.has_refs or op.facts.graph_only:
+            raise UnimplementedError("this op works only in a graph, not eagerly")
+        for function in plan.functions:
+            self._functions.add(function, context.add_function)
+        settings = plan.settings
+        if plan.unnamed_resource:
+            settings = (b"shared_name", encode_string(_resource_name(op))), *settings
+        if op.takes_lists:  # Spread out, they no longer tell TensorFlow their attrs.
+            settings += plan.inferred
+        if len(self._idle) >= _MAX_EXECUTORS:
+            self._idle.clear()
+        return Executor(context, op.c_type, device, settings)
 
 
 def _resource_name(op: AnyOp) -> bytes:

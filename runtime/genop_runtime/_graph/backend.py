@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NoReturn, cast
 
-from .._c.graphs import Node, Output, Setting
+from .._c.graphs import Node, Output, Setting, add_named
+from .._c.speedups import twinned
 from .._core.attrs import encode_string, encode_type
 from .._core.backend import Backend, Placement
 from .._core.binding import flatten
 from .._core.function import Function
-from .._core.op import Op, Plan, Result
+from .._core.op import AnyOp, Op, Plan, Result
 from .._core.operation import Operation
-from .._core.scope import Scope
+from .._core.scope import ANYWHERE, Scope
 from .._core.tensor import Tensor
 from .._values.encoding import encode_tensor
 from .._values.fields import AttrValue
@@ -31,6 +32,8 @@ _DTYPE_SETTINGS = {d: (b"dtype", encode_type(d)) for d in BY_CODE.values()}
 _MAX_CONTROL_INPUTS = 16
 """Beyond this, one node waits for the earlier ones, so that a chain stays linear."""
 
+_new_tensor = twinned(Tensor)
+
 
 class GraphBackend(Backend[Tensor]):
     """Plain dataflow: a node waits only for its inputs and control inputs."""
@@ -41,6 +44,7 @@ class GraphBackend(Backend[Tensor]):
         self._graph = graph
         self.owner = store
         self.root = store.root or store
+        self._is_plain = type(self) is GraphBackend  # Others must see each `add`.
 
     @property
     def graph(self) -> Graph:
@@ -54,30 +58,22 @@ class GraphBackend(Backend[Tensor]):
         name: bytes,
         operands: Sequence[Tensor | list[Tensor]],
     ) -> Result:
-        store, placement, settings = self.owner, scope.placement, plan.settings
-        if op.has_refs:  # An op that changes a ref variable can run only beside it.
-            if refs := flatten(x for arg, x in zip(op.inputs, operands) if arg.ref):
-                targets = *placement.colocations, *refs
-                placement = self.beside(placement._replace(device=b""), targets)
-        inputs: list[Output | list[Output]] = []
-        for x in operands:
-            inputs.append([t.output for t in x] if isinstance(x, list) else x.output)
-        with store.lock:
-            name = store.fresh_name(placement.prefix + name)
-            if (
-                plan.unnamed_resource and op.facts.is_variable
-            ):  # Others go by their node.
-                shared_name = encode_string(self._variable_name(name))
-                settings = *settings, (b"shared_name", shared_name)
-            node = self.add(
-                placement, op.c_type, name, inputs, settings, plan.functions
-            )
+        store, placement = self.owner, scope.placement
+        is_plain = self._is_plain and (placement is ANYWHERE or not any(placement[1:]))
+        if is_plain and plan.is_plain and not op.takes_lists:
+            flat: Sequence[Tensor] = operands  # type: ignore[assignment]
+            with store.lock:
+                node = add_named(
+                    store, op.c_type, placement.prefix + name, flat, plan.settings
+                )
+        else:
+            node = self._add_call(placement, op, plan, name, operands)
         if op.gives_tensor:
-            return Tensor(scope, store, (node, 0), plan.dtypes[0])  # type: ignore[return-value]
+            return _new_tensor(scope, store, (node, 0), plan.dtypes[0])  # type: ignore[return-value]
         if not op.outputs:
             return cast(Result, self.operation(node))
         outputs = [
-            Tensor(scope, store, (node, i), d) for i, d in enumerate(plan.dtypes)
+            _new_tensor(scope, store, (node, i), d) for i, d in enumerate(plan.dtypes)
         ]
         return op.pack(outputs, plan.lengths)
 
@@ -85,10 +81,15 @@ class GraphBackend(Backend[Tensor]):
         store, placement = self.owner, scope.placement
         value = nested(AttrValue.tensor, encode_tensor(array, dtype))
         settings = _DTYPE_SETTINGS[dtype], (b"value", value)
+        name = placement.prefix + (name or b"Const")
         with store.lock:
-            name = store.fresh_name(placement.prefix + (name or b"Const"))
-            node = self.add(placement, b"Const", name, (), settings)
-        return Tensor(scope, store, (node, 0), dtype)
+            if self._is_plain and (placement is ANYWHERE or not any(placement[1:])):
+                node = add_named(store, b"Const", name, (), settings)
+            else:
+                node = self.add(
+                    placement, b"Const", store.fresh_name(name), (), settings
+                )
+        return _new_tensor(scope, store, (node, 0), dtype)
 
     def add(
         self,
@@ -168,6 +169,32 @@ class GraphBackend(Backend[Tensor]):
         if operation.owner is not self.owner:
             _refuse(operation)
         return cast(GraphOperation, operation)
+
+    def _add_call(
+        self,
+        placement: Placement,
+        op: AnyOp,
+        plan: Plan,
+        name: bytes,
+        operands: Sequence[Tensor | list[Tensor]],
+    ) -> Node:
+        store, settings = self.owner, plan.settings
+        if op.has_refs:  # An op that changes a ref variable can run only beside it.
+            if refs := flatten(x for arg, x in zip(op.inputs, operands) if arg.ref):
+                targets = *placement.colocations, *refs
+                placement = self.beside(placement._replace(device=b""), targets)
+        inputs: list[Output | list[Output]] = []
+        for x in operands:
+            inputs.append([t.output for t in x] if isinstance(x, list) else x.output)
+        with store.lock:
+            name = store.fresh_name(placement.prefix + name)
+            # Other resources go by their node's name without being told.
+            if plan.unnamed_resource and op.facts.is_variable:
+                shared_name = encode_string(self._variable_name(name))
+                settings = *settings, (b"shared_name", shared_name)
+            return self.add(
+                placement, op.c_type, name, inputs, settings, plan.functions
+            )
 
     def _variable_name(self, node_name: bytes) -> bytes:
         return node_name

@@ -1,7 +1,6 @@
 """One combination of feeds, fetches and targets, resolved once and run many times."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from .._c.runs import DEFAULT_OPTIONS, Feed, Runner, RunOptions
@@ -71,7 +70,7 @@ class Step:
         ]
         labels = labels or [f"feed {tensor.name!r}" for tensor in self.fed]
         inputs = [
-            Feed(x.output, x.dtype, partial(_convert, label, x.dtype, x.shape))
+            Feed(x.output, x.dtype, _converter(label, x.dtype, x.shape))
             for label, x in zip(labels, self.fed)
         ]
         outputs = [(tensor.output, tensor.dtype) for tensor in self.computed]
@@ -124,13 +123,23 @@ class _GapFiller(NamedTuple):
         return results
 
 
-def _convert(label: str, dtype: DType, shape: Shape | None, value: object) -> Array:
-    try:
-        array = to_array(value, dtype)
-    except Error as error:
-        raise error.within(label) from None
-    if not admits(shape, array.shape):  # TensorFlow checks only the dtype.
-        raise InvalidArgumentError(
-            f"{label}: expected shape {shape}, got {array.shape}"
-        )
-    return array
+def _converter(
+    label: str, dtype: DType, shape: Shape | None
+) -> Callable[[object], Array]:
+    admitted = None
+
+    def convert(value: object) -> Array:
+        nonlocal admitted
+        try:
+            array = to_array(value, dtype)
+        except Error as error:
+            raise error.within(label) from None
+        if array.shape != admitted:  # TensorFlow checks only the dtype.
+            if not admits(shape, array.shape):
+                raise InvalidArgumentError(
+                    f"{label}: expected shape {shape}, got {array.shape}"
+                )
+            admitted = array.shape
+        return array
+
+    return convert

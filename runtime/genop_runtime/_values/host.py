@@ -41,15 +41,26 @@ _PACKERS = {
     dtypes.int32: struct.Struct("=i").pack,
     dtypes.int64: struct.Struct("=q").pack,
 }
+_PLAIN = {d: d.numpy for d in (*_PACKERS, dtypes.bool, dtypes.uint8)}
+_INDICES = dtypes.int32, dtypes.int64
 
 
 def to_array(value: object, dtype: DType) -> Array:
     """`value` as an array of `dtype`. Floats may be rounded; nothing else is lost."""
-    if type(value) in (int, float) and dtype in _PACKERS:
+    if type(value) is np.ndarray:
+        if value.dtype is _PLAIN.get(dtype):
+            return value
+    elif type(value) in (int, float) and dtype in _PACKERS:
         try:
             return np.ndarray((), dtype.numpy, _PACKERS[dtype](value))
         except (struct.error, OverflowError):
             pass  # The general path decides, and explains.
+    elif isinstance(value, _LISTS) and dtype in _INDICES and _are_ints(value):
+        try:
+            packed = struct.pack(f"{len(value)}{dtype.numpy.char}", *value)
+            return np.ndarray(len(value), dtype.numpy, packed)
+        except struct.error:
+            pass
     if dtype is dtypes.string:
         return _to_strings(_as_array(value))
     target = dtype.numpy
@@ -104,6 +115,10 @@ def objects_within(value: object) -> Iterator[object]:
         level = list(chain.from_iterable(inner.values()))  # type: ignore[arg-type]
     if inner:
         raise InvalidArgumentError(f"lists are nested more than {_MAX_NESTING} deep")
+
+
+def _are_ints(items: HostList) -> bool:
+    return {int}.issuperset(map(type, items))
 
 
 def _is_nest(kind: type) -> bool:

@@ -10,6 +10,8 @@ def test_doctor(cli, generate, tmp_path):
     report = cli("doctor").stdout
     for part in library.locate().path, rt.tensorflow_version(), "CPU:0", "No problems":
         assert part in report
+    assert f"runtime:  {library.speedups().description}" in report
+    assert "pure Python" in genop("doctor", env={"GENOP_PURE_PYTHON": 1}).stdout
     generate()
     manifest = tmp_path / "pkg" / MANIFEST_FILE
     manifest.write_text(manifest.read_text().replace("null", '"2.15.0"'))

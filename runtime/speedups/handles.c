@@ -1,0 +1,57 @@
+// An eager tensor's handle. It does what `own` does, at less cost.
+#include "speedups.h"
+
+typedef struct {
+  PyObject_HEAD
+  TFE_TensorHandle* pointer;
+  PyObject* context;  // The cycle collector cannot see this, so it never goes first.
+} Handle;
+
+static PyTypeObject* handle_type;
+static bool may_free = true;
+
+static void drop_handle(Handle* handle) {
+  if (may_free) {
+    Py_BEGIN_ALLOW_THREADS  // The last handle of a resource may wait for its threads.
+    tf.TFE_DeleteTensorHandle(handle->pointer);
+    Py_END_ALLOW_THREADS
+  }
+  Py_DECREF(handle->context);
+  PyObject_Free(handle);
+  Py_DECREF(handle_type);
+}
+
+// For `ffi.cast`.
+static PyObject* address(Handle* handle) { return PyLong_FromVoidPtr(handle->pointer); }
+
+bool define_handle(void) {
+  static PyType_Slot slots[] = {{Py_tp_dealloc, drop_handle}, {Py_nb_int, address}, {0}};
+  static PyType_Spec spec = {
+      "genop_runtime._speedups.Handle", sizeof(Handle),
+      .flags = Py_TPFLAGS_DISALLOW_INSTANTIATION, .slots = slots};
+  return (handle_type = (PyTypeObject*)PyType_FromSpec(&spec));
+}
+
+// Uses `pointer` up, even on failure. `context` is the owned TFE_Context.
+PyObject* own_handle(TFE_TensorHandle* pointer, PyObject* context) {
+  Handle* handle = PyObject_New(Handle, handle_type);
+  if (!handle) {
+    tf.TFE_DeleteTensorHandle(pointer);
+    return NULL;
+  }
+  handle->pointer = pointer;
+  handle->context = Py_NewRef(context);
+  return (PyObject*)handle;
+}
+
+bool unwrap_handle(PyObject* handle, TFE_TensorHandle** pointer) {
+  if (!Py_IS_TYPE(handle, handle_type)) return unwrap(handle, pointer);
+  *pointer = ((Handle*)handle)->pointer;
+  return true;
+}
+
+// stop_freeing()
+TWIN(stop_freeing) {
+  may_free = false;
+  return NONE;
+}
