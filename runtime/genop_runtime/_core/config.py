@@ -41,7 +41,8 @@ class Config:
     place_pruned_graph: bool | None = None
     """Place only what a run needs, so that a node without a kernel or a device fails
     no other run. It rules out Grappler's optimizations, and partial runs that use
-    variables. By default it is on for a Session and off for a SavedModel."""
+    variables. By default it is off for a SavedModel, and on for a Session, which still
+    optimizes the runs that use no state."""
 
     def __post_init__(self) -> None:
         for threads in self.intra_op_threads, self.inter_op_threads:

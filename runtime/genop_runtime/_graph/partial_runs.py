@@ -2,21 +2,20 @@
 
 from collections.abc import Callable, Sequence
 
-from .. import dtypes, protos
+from .. import dtypes
+from .._c.graphs import name_of
 from .._c.ownership import Handle
 from .._c.runs import RunOptions
 from .._c.sessions import CSession
-from .._core.function import Function
 from .._core.operation import Operation
 from .._core.scope import Scope
 from .._core.tensor import Tensor
 from .._values.host import Value
 from .._values.nests import rebuild
-from .._values.traversal import closure
 from ..errors import FailedPreconditionError, InvalidArgumentError
-from ..protos.graphs import function_attrs
 from ..registry import op_def
 from .graph import Graph, backend_of
+from .needs import needed_nodes, op_types
 from .steps import Feeds, Fetch, Fetches, Step, checked_feeds, fetch_leaves
 from .views import GraphOperation
 
@@ -85,26 +84,13 @@ def _sign_of(operation: Operation) -> Tensor:
 
 def require_stateless(graph: Graph, step: Step) -> None:
     """Refuse a step that needs the session's state, which a twin session lacks."""
-    store, fed = backend_of(graph).owner, set(step.fed)
-
-    def sources(op: Operation) -> list[Operation]:
-        return [t.op for t in op.inputs if t not in fed] + op.control_inputs
-
-    roots: list[Operation] = [*step.operations, *(t.op for t in step.computed)]
-    for op in closure(roots, sources):
-        node = op.node_def
-        names = filter(store.has_function, (node.op, *function_attrs(node)))
-        called = closure(map(store.function, names), lambda f: f.callees.values())
-        op_types = {node.op}.union(*map(_op_types, called)) - {f.name for f in called}
-        if any(map(_holds_state, op_types)):
+    store = backend_of(graph).owner
+    for node in needed_nodes(store, step):
+        if any(map(_holds_state, op_types(store, node))):
             raise FailedPreconditionError(
-                f"{op.name!r} uses the session's state, so a partial run needs a "
+                f"{name_of(node)!r} uses the session's state, so a partial run needs a "
                 "session made with rt.Config(place_pruned_graph=False)"
             )
-
-
-def _op_types(function: Function) -> set[str]:
-    return {n.op for n in protos.parse("FunctionDef", function.definition).node_def}
 
 
 def _holds_state(op_type: str) -> bool:

@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 from .. import protos
 from .._c.devices import Device
@@ -22,6 +22,7 @@ from .._values.nests import rebuild
 from .._values.wire import integer
 from ..errors import FailedPreconditionError, InvalidArgumentError
 from .graph import Graph, backend_of
+from .optimizer import Optimizer
 from .partial_runs import PartialRun, require_stateless
 from .steps import Feeds, Fetch, Fetches, Step, checked_feeds, fetch_leaves
 
@@ -33,6 +34,8 @@ _NO_TARGETS = ()
 _TRACE = integer(fields.RunOptions.trace_level, fields.RunOptions.FULL_TRACE) + integer(
     fields.RunOptions.output_partition_graphs, True
 )
+_Route: TypeAlias = tuple[Step, Optimizer | None]
+"""A step, and the optimizer if that is to run it."""
 
 
 class Session(Handle):
@@ -45,6 +48,7 @@ class Session(Handle):
 
     # Partial runs cannot work with place_pruned_graph, so each gets a twin without.
     _new_twin: "Callable[[], Session] | None" = None
+    _optimizer: Optimizer | None = None
 
     def __init__(
         self, graph: Graph, *, target: str = "", config: Config | bytes | None = None
@@ -56,6 +60,9 @@ class Session(Handle):
         if isinstance(chosen, Config) and chosen.place_pruned_graph is not False:
             whole = replace(chosen, place_pruned_graph=False)
             self._new_twin = lambda: Session(graph, target=target, config=whole)
+            if chosen.place_pruned_graph is None and not target:
+                encoded = encode_config(chosen, place_pruned_graph=False)
+                self._optimizer = Optimizer(store, encoded)
 
     @classmethod
     def around(cls, graph: Graph, session: CSession) -> Self:
@@ -69,8 +76,8 @@ class Session(Handle):
         """The graph that it runs."""
         self._store = backend_of(graph).owner
         self._session: CSession | None = session
-        self._steps: dict[object, Step] = {}
-        self._last: tuple[object, Step] | None = None
+        self._steps: dict[object, _Route] = {}
+        self._last: tuple[object, _Route] | None = None
         self._twins: list[weakref.ref[Session]] = []
 
     @property
@@ -131,12 +138,13 @@ class Session(Handle):
         """A faster `run` for one combination. It takes the feed values in order."""
         self.live()
         flat = fetch_leaves(fetches)
-        step = Step(self.graph, flat, as_list(feeds), as_list(targets))
+        step, optimizer = self._route(flat, as_list(feeds), as_list(targets))
         structure = rebuild(fetches, iter(flat))  # The caller may change theirs.
         single, options = isinstance(fetches, Tensor), run_options(timeout)
 
         def call(*values: object) -> Value:
-            results = step.run(self._session or self.live(), values, options)
+            session = optimizer.session if optimizer else self._session
+            results = step.run(session or self.live(), values, options)
             return results[0] if single else rebuild(structure, iter(results))
 
         return call
@@ -167,6 +175,8 @@ class Session(Handle):
         session, self._session = self._session, None
         if session:
             session.close()
+        if self._optimizer:
+            self._optimizer.close()
         for twin in filter(None, (twin() for twin in self._twins)):
             twin.close()
 
@@ -201,22 +211,25 @@ class Session(Handle):
         key = flat, tuple(feeds), also, self._store.shape_revision
         # Comparing the same tensors is cheaper than hashing them.
         if (last := self._last) is None or last[0] != key:
-            self._last = last = key, self._step(key, flat, feeds, also)
-        results = last[1].run(session, feeds.values(), options)
+            if not (route := self._steps.get(key)):
+                if len(self._steps) >= _MAX_STEPS:
+                    self._steps.clear()
+                route = self._steps[key] = self._route(flat, feeds, also)
+            self._last = last = key, route
+        step, optimizer = last[1]
+        if optimizer:
+            session = optimizer.session or self.live()
+        results = step.run(session, feeds.values(), options)
         return results[0] if single else rebuild(fetches, iter(results))
 
-    def _step(
+    def _route(
         self,
-        key: object,
         fetches: Iterable[object],
-        feeds: Feeds,
+        feeds: Iterable[object],
         targets: Iterable[object],
-    ) -> Step:
-        if not (step := self._steps.get(key)):
-            if len(self._steps) >= _MAX_STEPS:
-                self._steps.clear()
-            step = self._steps[key] = Step(self.graph, fetches, feeds, targets)
-        return step
+    ) -> _Route:
+        step, optimizer = Step(self.graph, fetches, feeds, targets), self._optimizer
+        return step, optimizer if optimizer and optimizer.accepts(step) else None
 
 
 def run_options(timeout: float | None) -> RunOptions:
