@@ -1,31 +1,49 @@
-"""Prints a Markdown table; `--chart FILE` also draws it."""
+"""Prints the table of docs/performance.md, or the rows of it that are asked for."""
 
 import argparse
 import os
+import re
 import tempfile
-from itertools import chain
+from collections.abc import Iterator
 from pathlib import Path
+
+from . import processes, report
+from .measure import Row, measure
+from .workers import Worker
+
+
+def rows(pattern: str, folder: Path, fastest: bool) -> Iterator[Row]:
+    wanted = re.compile(pattern, re.IGNORECASE).search
+    with Worker(pure=False) as compiled, Worker(pure=True) as pure:
+        for work in filter(wanted, compiled.names()):
+            row = compiled.measure(work, folder, fastest)
+            yield row._replace(pure_ratio=pure.measure(work, folder, fastest).ratio)
+    for work in filter(wanted, processes.CASES):
+        yield measure(work, processes.CASES[work](folder), fastest)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--chart", type=Path)
-    parser.add_argument("--calls-only", action="store_true", help="skip the slow rows")
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("rows", nargs="?", default="", help="a regular expression")
+    parser.add_argument("--chart", type=Path, help="also draw the rows, as this file")
+    parser.add_argument(
+        "--fastest",
+        action="store_true",
+        help="take each side's best round, not its median: for a busy machine",
+    )
     arguments = parser.parse_args()
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    for variable in "PYTHONDONTWRITEBYTECODE", "GENOP_PURE_PYTHON":
+        os.environ.pop(variable, None)
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    from . import calls, processes, report
-
-    with tempfile.TemporaryDirectory() as name:
-        calls.export_models(folder := Path(name))
-        slow = () if arguments.calls_only else processes.rows(folder)
-        rows = []
-        print(report.HEADING)
-        for row in chain(calls.rows(folder), slow):
+    measured = []
+    print(report.HEADING)
+    with tempfile.TemporaryDirectory() as folder:
+        for row in rows(arguments.rows, Path(folder), arguments.fastest):
             print(report.table_row(row), flush=True)
-            rows.append(row)
+            measured.append(row)
     if arguments.chart:
-        report.draw(rows, arguments.chart)
+        report.draw(measured, arguments.chart)
 
 
-main()
+if __name__ == "__main__":
+    main()

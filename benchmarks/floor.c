@@ -1,4 +1,5 @@
-// What the C API costs with no Python at all. Prints "<work> <seconds per call>".
+// What the C API costs with no Python at all. Each public function gives the seconds
+// that one of its `calls` took.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,10 +10,11 @@
 
 void TFE_OpReset(TFE_Op*, const char*, const char*, TF_Status*);
 
-enum { CALLS = 20000 };
 static const float kValues[4] = {1, 2, 3, 4};
 static const int64_t kDims[1] = {4};
 static TF_Status* status;
+
+__attribute__((constructor)) static void set_up(void) { status = TF_NewStatus(); }
 
 static double now(void) {
   struct timespec time;
@@ -55,15 +57,17 @@ static TF_Output add(TF_Graph* graph, TF_Output x, int number) {
   return finish(node);
 }
 
-static double build(void) {
+double add_nodes(int calls) {
   TF_Graph* graph = TF_NewGraph();
   TF_Output x = placeholder(graph);
   double start = now();
-  for (int i = 0; i < CALLS; i++) add(graph, x, i);
-  return (now() - start) / CALLS;
+  for (int i = 0; i < calls; i++) add(graph, x, i);
+  double seconds = now() - start;
+  TF_DeleteGraph(graph);
+  return seconds / calls;
 }
 
-static double run(const char* config, size_t size) {
+static double run(int calls, const char* config, size_t size) {
   TF_Graph* graph = TF_NewGraph();
   TF_Output x = placeholder(graph), y = add(graph, x, 0);
   TF_SessionOptions* options = TF_NewSessionOptions();
@@ -71,7 +75,7 @@ static double run(const char* config, size_t size) {
   TF_Session* session = TF_NewSession(graph, options, status);
   check();
   double start = 0;
-  for (int i = -1; i < CALLS; i++) {
+  for (int i = -1; i < calls; i++) {
     if (i == 0) start = now();
     TF_Tensor *feed = new_tensor(), *result;
     TF_SessionRun(session, NULL, &x, &feed, 1, &y, &result, 1, NULL, 0, NULL, status);
@@ -79,17 +83,31 @@ static double run(const char* config, size_t size) {
     TF_DeleteTensor(feed);
     TF_DeleteTensor(result);
   }
-  return (now() - start) / CALLS;
+  double seconds = now() - start;
+  TF_DeleteSession(session, status);
+  TF_DeleteSessionOptions(options);
+  TF_DeleteGraph(graph);
+  return seconds / calls;
 }
 
-static double eager(void) {
-  TFE_Context* context = TFE_NewContext(TFE_NewContextOptions(), status);
-  TFE_TensorHandle* x = TFE_NewTensorHandle(new_tensor(), status);
-  TFE_Op* op = TFE_NewOp(context, "AddV2", status);
-  check();
-  double start = 0;
-  for (int i = -1; i < CALLS; i++) {
-    if (i == 0) start = now();
+double run_in_pool(int calls) { return run(calls, "", 0); }
+
+double run_in_caller(int calls) {
+  // A ConfigProto with inter_op_parallelism_threads = -1.
+  static const char config[] = "\x28\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01";
+  return run(calls, config, sizeof config - 1);
+}
+
+double add_eagerly(int calls) {
+  static TFE_TensorHandle* x;
+  static TFE_Op* op;
+  if (!op) {
+    x = TFE_NewTensorHandle(new_tensor(), status);
+    op = TFE_NewOp(TFE_NewContext(TFE_NewContextOptions(), status), "AddV2", status);
+    check();
+  }
+  double start = now();
+  for (int i = 0; i < calls; i++) {
     TFE_TensorHandle* result;
     int count = 1;
     TFE_OpReset(op, "AddV2", "", status);
@@ -99,17 +117,5 @@ static double eager(void) {
     check();
     TFE_DeleteTensorHandle(result);
   }
-  return (now() - start) / CALLS;
-}
-
-// ConfigProto fields: place_pruned_graph, and inter_op_parallelism_threads = -1.
-#define PRUNED "\x52\x02\x30\x01"
-#define CALLER "\x28\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01"
-
-int main(void) {
-  status = TF_NewStatus();
-  printf("build %g\n", build());
-  printf("run %g\n", run(PRUNED, sizeof PRUNED - 1));
-  printf("caller %g\n", run(PRUNED CALLER, sizeof PRUNED CALLER - 1));
-  printf("eager %g\n", eager());
+  return (now() - start) / calls;
 }

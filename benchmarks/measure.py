@@ -1,37 +1,56 @@
-"""Timing rivals in alternation, so that a noisy machine slows both alike."""
+"""Timing rivals in alternation, so that a noisy machine slows them all alike."""
 
 import statistics
 import subprocess
-import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 Work = Callable[[], object]
 Trial = Callable[[], float]
+"""Does some work, and gives its cost."""
 
 
-@dataclass(frozen=True)
-class Row:
+class Rivals(NamedTuple):
+    ours: Trial
+    theirs: Trial
+    floor: Trial | None = None
+    """The same work in C."""
+    pure: Trial | None = None
+    """`ours` without the extension, if one process can time both."""
+    rounds: int = 41
+    unit: str = "s"
+
+
+Case = Callable[[Path], Rivals]
+"""Sets a comparison up, in a folder that all cases share."""
+
+
+class Row(NamedTuple):
     work: str
     ours: float
     theirs: float
-    target: float
-    """The least `theirs / ours` that meets the goal."""
-    unit: str = "s"
-    floor: float | None = None
+    floor: float | None
+    pure_ratio: float | None
+    unit: str
 
     @property
     def ratio(self) -> float:
         return self.theirs / self.ours
 
 
-def medians(*trials: Trial, rounds: int) -> list[float]:
-    for trial in trials:
-        trial()  # Warm caches, bytecode included.
-    samples = [[trial() for trial in trials] for _ in range(rounds)]
-    return [statistics.median(column) for column in zip(*samples, strict=True)]
+def measure(work: str, rivals: Rivals, fastest: bool) -> Row:
+    trials = filter(None, (rivals.ours, rivals.theirs, rivals.floor, rivals.pure))
+    samples: dict[Trial, list[float]] = {trial: [] for trial in trials}
+    for _ in range(rivals.rounds):
+        for trial, costs in samples.items():
+            costs.append(trial())
+    cost = {t: min(c) if fastest else statistics.median(c) for t, c in samples.items()}
+    theirs = cost[rivals.theirs]
+    floor = cost[rivals.floor] if rivals.floor else None
+    pure_ratio = theirs / cost[rivals.pure] if rivals.pure else None
+    return Row(work, cost[rivals.ours], theirs, floor, pure_ratio, rivals.unit)
 
 
 def per_call(work: Work, calls: int) -> float:
@@ -42,13 +61,9 @@ def per_call(work: Work, calls: int) -> float:
 
 
 def repeated(work: Work, calls: int) -> Trial:
+    work()  # The first call builds kernels and fills caches.
     return lambda: per_call(work, calls)
 
 
 def run(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
-
-
-def python(*arguments: str | Path) -> Trial:
-    """The wall time of a new Python process."""
-    return lambda: per_call(lambda: run(sys.executable, *arguments), 1)
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout

@@ -2,96 +2,124 @@
 
 import shutil
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
-from genop.ops import sources
-from genop_runtime import protos
-from genop_runtime.library import wheel_folder
+from .exports import IMAGE, exported
+from .measure import Case, Rivals, Trial, per_call, run
+from .native import HERE, compiled
 
-from .measure import Row, medians, python, run
-
-_OUR_FIRST_RESULT = """
-import sys, genop_runtime as rt
-rt.load_saved_model(sys.argv[1]).signatures["serving_default"](x=[1.0])
+_OUR_NODE = """
+import genop_ops as ops, genop_runtime as rt
+ops.sum(rt.Scope(), [1.0], 0)
 """
-_THEIR_FIRST_RESULT = """
+_THEIR_NODE = """
+import tensorflow as tf
+with tf.Graph().as_default():
+    tf.raw_ops.Sum(input=[1.0], axis=0)
+"""
+_OUR_RESULT = """
+import sys, numpy as np, genop_runtime as rt
+x = np.zeros(list(map(int, sys.argv[2:])), np.float32)
+rt.load_saved_model(sys.argv[1]).signatures["serving_default"](x=x)
+"""
+_THEIR_RESULT = """
 import sys, tensorflow as tf
-model = tf.saved_model.load(sys.argv[1])
-model.signatures["serving_default"](x=tf.constant([1.0]))["y"].numpy()
+model, x = tf.saved_model.load(sys.argv[1]), tf.zeros(list(map(int, sys.argv[2:])))
+[y.numpy() for y in model.signatures["serving_default"](x=x).values()]
 """
 # Unlike getrusage, this does not include the peak of the process that forked.
 _PRINT_PEAK = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
-_OUR_IMPORT = """
-import time, numpy
-start = time.perf_counter()
-import genop_ops
-genop_ops.sum  # In the largest module.
-print(time.perf_counter() - start)
-"""
-_GENERATE = "-m", "genop", "generate", "--out"
+_PYTHON = sys.executable, "-c"
+_GENERATE = sys.executable, "-m", "genop", "generate", "--out"
+_ROUNDS = 3
 
 
-def rows(folder: Path) -> Iterator[Row]:
-    scripts, model = (_OUR_FIRST_RESULT, _THEIR_FIRST_RESULT), folder / "small"
-    ours, theirs = medians(*(python("-c", s, model) for s in scripts), rounds=7)
-    yield Row("new process to first result", ours, theirs, 6)
-    ours, theirs = (
-        int(run(sys.executable, "-c", s + _PRINT_PEAK, model)) for s in scripts
-    )
-    yield Row("its peak memory", ours / 1024, theirs / 1024, 1 / 0.7, unit="MB")
-
-    package, library = folder / "package", _custom_library(folder)
-
-    def generate_custom() -> float:
-        shutil.rmtree(folder / "custom", ignore_errors=True)
-        return python(*_GENERATE, folder / "custom", "--op-library", library)()
-
-    imported, unchanged, custom, tensorflow = medians(
-        lambda: float(run(sys.executable, "-c", _OUR_IMPORT)),
-        python(*_GENERATE, package),
-        generate_custom,
-        python("-c", "import tensorflow"),
-        rounds=7,
-    )
-    yield Row("import, against import tensorflow", imported, tensorflow, 1 / 0.03)
-    yield Row("generation, nothing changed, against the same", unchanged, tensorflow, 2)
-    yield Row("generation, one op library, against the same", custom, tensorflow, 2)
-
-    black = python("-m", "black", "--no-cache", "--check", package)()
-    yield Row(
-        "full generation, against black",
-        python(*_GENERATE, folder / "full")(),
-        black,
-        1 / 1.5,
-    )
-    small, large = _per_op(folder, copies=1), _per_op(folder, copies=10)
-    yield Row("an op among 16,260, against 1,626", large, small, 1 / 1.25)
+def timed(*command: str | Path) -> Trial:
+    return lambda: per_call(lambda: run(*command), 1)
 
 
-def _custom_library(folder: Path) -> Path:
-    wheel, library = wheel_folder(), folder / "zero_out.so"
-    source = Path(__file__).parent.parent / "examples" / "custom_op" / "zero_out.cc"
-    flags = "-std=c++17", "-shared", "-fPIC", "-O2", "-DNDEBUG", f"-I{wheel}/include"
-    run(
-        "g++",
-        *flags,
-        source,
-        "-o",
-        library,
-        f"-L{wheel}",
-        "-l:libtensorflow_framework.so.2",
-    )
-    return library
+def generating(target: Path, *flags: str | Path) -> Trial:
+    def trial() -> float:
+        shutil.rmtree(target, ignore_errors=True)
+        return timed(*_GENERATE, target, *flags)()
+
+    return trial
 
 
-def _per_op(folder: Path, copies: int) -> float:
-    op_list = protos.new("OpList")
-    for op_def in sources.bundled().op_defs:
-        for copy in range(copies):
-            op_list.op.append(op_def)
+def first_node(folder: Path) -> Rivals:
+    ours, theirs = timed(*_PYTHON, _OUR_NODE), timed(*_PYTHON, _THEIR_NODE)
+    return Rivals(ours, theirs, rounds=_ROUNDS)
+
+
+def first_result(name: str, *shape: int) -> Case:
+    def rivals(folder: Path) -> Rivals:
+        arguments = list(map(str, [exported(folder, name), *shape]))
+        return Rivals(
+            timed(*_PYTHON, _OUR_RESULT, *arguments),
+            timed(*_PYTHON, _THEIR_RESULT, *arguments),
+            timed(compiled(HERE / "first_result.c", folder), *arguments),
+            timed("env", "GENOP_PURE_PYTHON=1", *_PYTHON, _OUR_RESULT, *arguments),
+            _ROUNDS,
+        )
+
+    return rivals
+
+
+def peak_memory(folder: Path) -> Rivals:
+    def peak(script: str) -> Trial:
+        command = *_PYTHON, script + _PRINT_PEAK, exported(folder, "small"), "1"
+        return lambda: int(run(*command)) / 1024
+
+    return Rivals(peak(_OUR_RESULT), peak(_THEIR_RESULT), rounds=1, unit="MB")
+
+
+def full_generation(folder: Path) -> Rivals:
+    black = timed(sys.executable, "-m", "black", "-q", "--no-cache", folder / "package")
+    return Rivals(generating(folder / "package"), black, rounds=1)
+
+
+def unchanged_generation(folder: Path) -> Rivals:
+    (ours := timed(*_GENERATE, folder / "package"))()
+    return Rivals(ours, timed(*_PYTHON, "import tensorflow"), rounds=_ROUNDS)
+
+
+def library_generation(folder: Path) -> Rivals:
+    source = HERE.parent / "examples" / "custom_op" / "zero_out.cc"
+    library = compiled(source, folder, "-std=c++17", "-shared", "-fPIC")
+    ours = generating(folder / "custom", "--op-library", library)
+    return Rivals(ours, timed(*_PYTHON, "import tensorflow"), rounds=_ROUNDS)
+
+
+def scaling(folder: Path) -> Rivals:
+    from genop.ops import sources
+    from genop_runtime import protos
+
+    op_defs = list(sources.bundled().op_defs)
+
+    def generate(count: int) -> float:
+        op_list = protos.new("OpList")
+        for index in range(count):
+            copy, place = divmod(index, len(op_defs))
+            op_list.op.append(op_defs[place])
             op_list.op[-1].name += f"Copy{copy}"
-    (registry := folder / f"{copies}.pb").write_bytes(op_list.SerializeToString())
-    return python(*_GENERATE, folder / f"x{copies}", "--ops", registry)() / len(
-        op_list.op
-    )
+        (registry := folder / "ops.pb").write_bytes(op_list.SerializeToString())
+        return generating(folder / "copies", "--ops", registry)()
+
+    start_up = min(generate(1), generate(1))
+
+    def per_op(count: int) -> Trial:
+        return lambda: (generate(count) - start_up) / count
+
+    return Rivals(per_op(10 * len(op_defs)), per_op(len(op_defs)), rounds=1)
+
+
+CASES: dict[str, Case] = {
+    "new process to its first node": first_node,
+    "new process to a small model's first result": first_result("small", 1),
+    "that process's peak memory": peak_memory,
+    "new process to MobileNetV2's first result": first_result("mobilenet", *IMAGE),
+    "full generation, against black": full_generation,
+    "generation, nothing changed, against `import tensorflow`": unchanged_generation,
+    "generation, one op library, against `import tensorflow`": library_generation,
+    "generating an op of a tenfold registry, against the real one": scaling,
+}

@@ -6,15 +6,19 @@ from pathlib import Path
 from .measure import Row
 
 HEADING = (
-    "| work | genop | reference | C | ratio | target | |\n|---|--:|--:|--:|--:|--:|---|"
+    "| work | genop | reference | C | ratio | without the extension |\n"
+    "|---|--:|--:|--:|--:|--:|"
 )
 
 
 def table_row(row: Row) -> str:
     amounts = (_amount(value, row.unit) for value in (row.ours, row.theirs, row.floor))
-    verdict = "met" if row.ratio >= row.target else "**missed**"
-    cells = row.work, *amounts, f"{row.ratio:.3g}x", f"{row.target:.3g}x", verdict
+    cells = row.work, *amounts, _ratio(row.ratio), _ratio(row.pure_ratio)
     return f"| {' | '.join(cells)} |"
+
+
+def _ratio(value: float | None) -> str:
+    return "" if value is None else f"{value:.{2 if value < 10 else 1}f}x"
 
 
 def _amount(value: float | None, unit: str) -> str:
@@ -30,19 +34,19 @@ def draw(rows: Sequence[Row], path: Path) -> None:
     from matplotlib.figure import Figure
 
     rcParams["svg.fonttype"] = "none"
-    figure = Figure(figsize=(9, 0.32 * len(rows) + 1), layout="constrained")
+    figure = Figure(figsize=(9, 0.28 * len(rows) + 1), layout="constrained")
     axes = figure.subplots()
-    labels = [row.work for row in rows]
-    colors = ["#3b7ea1" if row.ratio >= row.target else "#d9822b" for row in rows]
-    axes.barh(labels, [row.ratio - 1 for row in rows], 0.6, left=1, color=colors)
-    axes.scatter([row.target for row in rows], labels, 160, "black", marker="|")
+    labels = [row.work.replace("`", "") for row in rows]
+    axes.barh(labels, [row.ratio - 1 for row in rows], 0.6, left=1, color="#3b7ea1")
     for place, row in enumerate(rows):
-        end = max(row.ratio, row.target, 1) * 1.06
-        axes.text(end, place, f"{row.ratio:.3g}x", va="center")
+        if row.pure_ratio:
+            axes.scatter(row.pure_ratio, place, 160, "black", marker="|")
+        end = max(row.ratio, row.pure_ratio or 1, 1) * 1.06
+        axes.text(end, place, _ratio(row.ratio), va="center")
     axes.set_xscale("log")
-    ticks = [0.5, 1, 2, 5, 10, 20, 50, 100]
+    ticks = [0.5, 1, 2, 5, 10, 20, 50]
     axes.set_xticks(ticks, [f"{tick}x" for tick in ticks])
-    axes.set_xlabel("Times better than the reference. Ticks: targets. Orange: missed.")
-    axes.invert_yaxis()
+    axes.set_xlabel("Times better than the reference. Ticks: without the extension.")
+    axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path)

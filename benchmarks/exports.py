@@ -1,0 +1,55 @@
+"""The models to measure: `python -m benchmarks.exports NAME PATH` writes one."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from .measure import run
+
+IMAGE = 1, 224, 224, 3
+
+
+def exported(folder: Path, name: str) -> Path:
+    """The SavedModel called `name`. MobileNetV2's folder also has a `frozen.pb`."""
+    if not (path := folder / name).exists():
+        run(sys.executable, "-m", __name__, name, path)
+    return path
+
+
+def small(tf: Any, path: str) -> None:
+    model = tf.Module()
+    model.weight = tf.Variable(0.5)
+    serve = tf.function(lambda x: {"y": x * model.weight + 2})
+    signature = serve.get_concrete_function(tf.TensorSpec([None], name="x"))
+    tf.saved_model.save(model, path, signatures=signature)
+
+
+def convolutional(tf: Any, path: str) -> None:
+    layers = tf.keras.layers
+    network = tf.keras.Sequential(
+        [
+            layers.Input((64, 64, 3), name="x"),
+            *(layers.Conv2D(n, 3, strides=2, activation="relu") for n in (32, 64, 128)),
+            layers.GlobalAveragePooling2D(),
+            layers.Dense(10),
+        ]
+    )
+    network.export(path, verbose=False)
+
+
+def mobilenet(tf: Any, path: str) -> None:
+    from tensorflow.python.framework import convert_to_constants
+
+    image = tf.keras.Input(IMAGE[1:], name="x")
+    network = tf.keras.applications.MobileNetV2(weights=None, input_tensor=image)
+    network.export(path, verbose=False)
+    traced = tf.function(network).get_concrete_function(tf.TensorSpec(IMAGE, name="x"))
+    frozen = convert_to_constants.convert_variables_to_constants_v2(traced)
+    Path(path, "frozen.pb").write_bytes(frozen.graph.as_graph_def().SerializeToString())
+
+
+if __name__ == "__main__":
+    import tensorflow
+
+    writers = {write.__name__: write for write in (small, convolutional, mobilenet)}
+    writers[sys.argv[1]](tensorflow, sys.argv[2])
