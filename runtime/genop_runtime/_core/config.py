@@ -4,7 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .._c.process import compile_single_ops
-from .._values.fields import ConfigProto, GPUOptions, GraphOptions, OptimizerOptions
+from .._values.fields import (
+    ConfigProto,
+    GPUOptions,
+    GraphOptions,
+    OptimizerOptions,
+    RewriterConfig,
+)
 from .._values.names import device_name
 from .._values.wire import integer, nested
 from ..errors import ArgumentTypeError, InvalidArgumentError
@@ -14,6 +20,10 @@ MAX_THREADS = 4096
 _XLA = integer(OptimizerOptions.global_jit_level, OptimizerOptions.ON_1) + integer(
     OptimizerOptions.cpu_global_jit, True
 )
+_KEEP_ORDER = nested(
+    GraphOptions.rewrite_options, integer(RewriterConfig.disable_tfg_optimizer, True)
+)
+"""That pass drops a branch's unused input, though a write may be ordered by it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +75,7 @@ def encode_config(config: Config | bytes | None, *, place_pruned_graph: bool) ->
     if config.place_pruned_graph is not None:
         place_pruned_graph = config.place_pruned_graph
     graph_options = integer(GraphOptions.place_pruned_graph, place_pruned_graph)
+    graph_options += _KEEP_ORDER
     if config.xla:
         compile_single_ops()  # By default, fewer than four connected ops are left out.
         graph_options += nested(GraphOptions.optimizer_options, _XLA)

@@ -40,7 +40,11 @@ class GPUOptions:
 
 
 class GraphOptions:
-    optimizer_options, place_pruned_graph = 3, 6
+    optimizer_options, place_pruned_graph, rewrite_options = 3, 6, 10
+
+
+class RewriterConfig:
+    disable_tfg_optimizer = 32
 
 
 class OptimizerOptions:

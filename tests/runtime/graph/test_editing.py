@@ -66,3 +66,18 @@ def test_mistakes_are_named(graph):
     editor.remove_node("a")
     with pytest.raises(rt.InvalidArgumentError, match="'total' has the input 'a'"):
         editor.build()
+
+
+def test_a_list_of_dtypes_follows_its_inputs(s):
+    number, word = s.constant(1, name="number"), s.constant("a", name="word")
+    ops.unique(s, [2.5, 2.5], out_idx=rt.int64, name="unique")
+    ops.identity_n(s, [number, word], name="all")
+    editor = s.graph.edit()
+    editor.add_input("all", "unique:1", 1)
+    editor.remove_input("all", number)
+    editor.replace_input("all", word, "unique:0")
+    built = editor.build()
+    assert built["all"].attr("T") == [rt.int64, rt.float32]
+    assert rt.Session(built).run("all:1") == [2.5]
+    with pytest.raises(rt.NotFoundError, match="no output 2"):
+        editor.add_input("all", "unique:2")

@@ -156,3 +156,32 @@ def test_copies_of_a_variable_are_distinct(s):
     assert not any(
         evaluate(both, [ops.var_is_initialized_op(after, c) for c in copies])
     )
+
+
+@pytest.mark.parametrize("device", ["CPU:0", "cpu:0", "/cpu:0"])
+def test_an_imported_device_in_any_spelling_runs(exported, device):
+    graph_def = protos.parse("GraphDef", exported)
+    graph_def.node[-1].device = device
+    graph = rt.Graph.from_bytes(graph_def.SerializeToString())
+    assert rt.Session(graph).run("y") == -3
+
+
+def test_what_an_object_lacks_is_an_attribute_error(e):
+    deferring = rt.Scope(defer_errors=True)
+    unbuilt = ops.sqrt(deferring, 1)
+    for thing in e.constant(1), ops.no_op(e), e, unbuilt, ops.no_op(deferring):
+        assert not hasattr(thing, "graph") and not hasattr(thing, "name")
+        assert [hasattr(thing, name) for name in dir(thing)]
+
+
+def test_a_chain_of_control_dependencies_grows_linearly(s):
+    w = rt.Variable(s, 0)
+    for number in range(200):
+        s = s.with_control_dependencies(w.assign(s, w.read(s) * 3 % 1000 + number))
+    assert max(len(op.control_inputs) for op in s.graph) < 20
+    expected = 0
+    for number in range(200):
+        expected = expected * 3 % 1000 + number
+    with rt.Session(s.graph) as session:
+        session.initialize()
+        assert session.run(w.read(s)) == expected

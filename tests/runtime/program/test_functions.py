@@ -107,3 +107,52 @@ def test_a_function_may_import_a_graph_that_has_functions(s, scope):
 
     results = ops.partitioned_call(scope, [], INT, rt.function(load, []))
     assert evaluate(scope, results) == [16]
+
+
+def test_one_function_serves_graphs_and_eager_scopes_in_any_order(s, e):
+    double = rt.function(lambda s, x: x * 2, INT)
+
+    def call(s, x):
+        return ops.partitioned_call(s, [x], INT, double)[0]
+
+    first, eager = call(s, 1), call(e, 1)
+    [looped] = rt.while_loop(s, lambda s, x: x < 9, call, [first])
+    assert (int(eager), evaluate(s, looped), int(call(e, 3))) == (2, 16, 6)
+
+
+def test_every_caller_passes_captures_along(scope):
+    two, three, limit = map(scope.constant, (2, 3, 50))
+    double = rt.function(lambda s, x: x * two, INT)
+    triple = rt.function(lambda s, x: three * x, INT)
+    small = rt.function(lambda s, x: x < limit, INT)
+    results = [
+        *ops.partitioned_call(scope, [5], INT, double),
+        *ops.if_(scope, False, [5], INT, double, triple),
+        *ops.case(scope, 2, [5], INT, [double, triple, NEGATE]),
+        *ops.while_(scope, [5], small, triple),
+    ]
+    assert evaluate(scope, results) == [10, 15, -5, 135]
+
+
+def test_a_datasets_function_captures(scope):
+    kind = {"output_types": [rt.int64], "output_shapes": [[]]}
+    offset = scope.constant(10, rt.int64)
+    shifted = rt.function(lambda s, x: x + offset, [rt.int64])
+    add = rt.function(lambda s, total, x: total + x + offset, [rt.int64] * 2)
+    dataset = ops.range_dataset(scope, 0, 3, 1, **kind)
+    dataset = ops.map_dataset(scope, dataset, [], shifted, **kind)
+    total = ops.reduce_dataset(scope, dataset, [np.int64(0)], [], add, **kind)
+    assert evaluate(scope, total) == [63]
+
+
+def test_deep_nesting_holds_each_function_once(s):
+    x = s.constant(1)
+
+    def nest(depth):
+        def fn(s):
+            return ops.partitioned_call(s, [], INT, nest(depth - 1)) if depth else x + 1
+
+        return rt.function(fn, [])
+
+    [y] = ops.partitioned_call(s, [], INT, outermost := nest(100))
+    assert len(outermost.callees) == 1 and evaluate(s, y) == 2

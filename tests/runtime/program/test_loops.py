@@ -2,7 +2,7 @@ import pytest
 
 import genop_ops as ops
 import genop_runtime as rt
-from tests.support import evaluate
+from tests.support import evaluate, isolated
 
 
 def below(limit):
@@ -88,3 +88,80 @@ def test_a_bad_loop_raises_and_leaves_the_graph_sound(
     with pytest.raises(error, match=message):
         rt.while_loop(scope, cond, body, [0])
     assert evaluate(scope, rt.while_loop(scope, below(3), increment, [0])) == [3]
+
+
+def test_static_shapes_last_where_the_body_keeps_them(s):
+    seen = []
+
+    def body(s, i, fixed, growing, wild):
+        seen.append(fixed.shape)
+        return (
+            i + 1,
+            fixed * 2,
+            ops.concat_v2(s, [growing] * 2, 0),
+            ops.reshape(s, wild, [-1]),
+        )
+
+    results = rt.while_loop(s, below(2), body, [0, [1, 2], [[1, 2]], [[1]]])
+    assert [x.shape for x in results] == [(), (2,), (None, 2), None]
+    assert set(seen) == {(2,)} and evaluate(s, results[2]).shape == (4, 2)
+
+
+def test_an_op_may_fit_only_the_shapes_of_later_trips(scope):
+    def body(s, i, items):
+        new = rt.cond(s, i > 0, lambda s: items[1] + 1, lambda s: 7)
+        return i + 1, ops.concat_v2(s, [items, [new]], 0)
+
+    _, items = rt.while_loop(scope, below(2), body, [0, [0]])
+    assert evaluate(scope, items).tolist() == [0, 7, 8]
+
+
+def test_nested_loops_that_change_shapes_are_not_traced_exponentially(s):
+    traces = []
+
+    def nest(s, depth):
+        def body(s, i, items):
+            traces.append(depth)
+            inner = nest(s, depth - 1) if depth else [0]
+            return i + 1, ops.concat_v2(s, [items, inner], 0)
+
+        return rt.while_loop(s, below(1), body, [0, [1]])[1]
+
+    assert len(evaluate(s, nest(s, 9))) == 11 and len(traces) < 70
+
+
+def test_a_placeholder_made_in_a_body_can_be_fed(s):
+    def body(s, i):
+        return i + ops.placeholder(s, rt.int32, shape=[], name="step")
+
+    assert evaluate(s, rt.while_loop(s, below(5), body, [0]), {"step": 4}) == [8]
+
+
+def test_a_body_may_wait_for_an_outer_op(s):
+    w = rt.Variable(s, 0)
+    ready = w.assign(s, 4)
+    [y] = rt.while_loop(
+        s, below(5), lambda s, i: i + w.read(s.with_control_dependencies(ready)), [0]
+    )
+    assert evaluate(s, y) == 8
+
+
+def test_a_body_may_place_its_ops(s):
+    [y] = rt.while_loop(
+        s, below(1), lambda s, i: increment(s.with_device("CPU:7"), i), [0]
+    )
+    with pytest.raises(rt.Error, match="CPU:7"):
+        evaluate(s, y)
+    assert rt.Session(s.graph, config=rt.Config(soft_placement=True)).run(y) == 1
+
+
+@isolated
+def test_long_and_endless_loops():
+    s = rt.Scope()
+    [long] = rt.while_loop(s, below(50_000), increment, [0])
+    [endless] = rt.while_loop(s, below(1), ops.neg, [0])
+    for config in None, rt.Config(inter_op_threads=1):
+        session = rt.Session(s.graph, config=config)
+        assert session.run(long) == 50_000
+        with pytest.raises(rt.DeadlineExceededError):
+            session.run(endless, timeout=0.1)

@@ -1,5 +1,7 @@
 """Host values and their way through TensorFlow's memory, in both kinds of scope."""
 
+import collections
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -179,3 +181,65 @@ _CYCLE.append(_CYCLE)
 def test_what_is_no_tensor_is_refused(scope, value, dtype, message):
     with pytest.raises(rt.InvalidArgumentError, match=message):
         scope.constant(value, dtype)
+
+
+@pytest.mark.parametrize(
+    "value, dtype, expected",
+    [
+        (np.array([2**63 + 1, 1], object), rt.uint64, [2**63 + 1, 1]),
+        (np.array([2**63 + 1, 1], object), None, [2**63 + 1, 1]),
+        (np.array([2**53 + 1, 1.0], object), rt.int64, [2**53 + 1, 1]),
+        ([2**53 + 1, 1 + 0j], rt.int64, [2**53 + 1, 1]),
+        (range(2**63 - 1, 2**63 + 1), rt.uint64, [2**63 - 1, 2**63]),
+        ([np.uint64([2**63 + 1]), np.int64([1])], rt.uint64, [[2**63 + 1], [1]]),
+    ],
+)
+def test_integers_never_pass_through_floats(e, value, dtype, expected):
+    assert e.constant(value, dtype).numpy().tolist() == expected
+
+
+@pytest.mark.parametrize(
+    "value, dtype",
+    [
+        ([2**63 + 1, 1], None),
+        ([2**63 + 1, -1], rt.uint64),
+        (np.float64([2**64] * 16), rt.uint64),
+        (np.float64([2**63] * 16), rt.int64),
+        (np.float32([2**32] * 16), rt.uint32),
+    ],
+)
+def test_what_is_just_too_large_is_refused(e, value, dtype):
+    with pytest.raises(rt.InvalidArgumentError, match="does not fit"):
+        e.constant(value, dtype)
+
+
+@pytest.mark.parametrize("wrap", [list, tuple, collections.deque, "boxed"])
+@pytest.mark.parametrize("depth", [1, 2, 5])
+def test_a_mask_is_found_at_any_depth(e, wrap, depth):
+    value = np.ma.masked if wrap == "boxed" else np.ma.array([1, 2], mask=[0, 1])
+    if wrap == "boxed":
+        value, item = np.ones([1] * depth, object), value
+        value.reshape(-1)[:] = np.fromiter([item], object)
+    else:
+        for _ in range(depth):
+            value = wrap([value])
+    with pytest.raises(rt.InvalidArgumentError, match="masked"):
+        e.constant(value)
+
+
+@pytest.mark.parametrize("size", [1023, 1024, 2**18])
+def test_long_strings_far_apart_in_memory(size):
+    """One heap holds the parser's strings, and other mappings the large ones."""
+    words = np.array([bytes([65 + i]) * size for i in range(32)], object)
+    s = rt.Scope()
+    inline = rt.Session(s.graph, config=rt.Config(run_in_caller_thread=True))
+    for scope, read in (s, inline.run), (rt.EagerScope(), np.asarray):
+        parts = [ops.add(scope, word, b"") for word in words]
+        assert read(ops.pack(scope, parts)).tolist() == words.tolist()
+
+
+def test_a_rank_beyond_numpys_names_the_limit(scope):
+    deep = ops.reshape(scope, 1, [1] * 65)
+    with pytest.raises(rt.InvalidArgumentError, match="rank 65 is above the limit"):
+        evaluate(scope, deep)
+    assert "shape=(1, 1" in repr(deep)

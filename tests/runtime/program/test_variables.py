@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+
+import genop_ops as ops
+import genop_runtime as rt
+
+
+def test_a_variable_in_a_graph(s):
+    w = rt.Variable(s.sub_scope("layer"), [1, 2], rt.float64, name="w")
+    assert repr(w) == "<Variable 'layer/w' shape=(2,) dtype=float64>"
+    with rt.Session(s.graph) as session:
+        session.initialize()
+        for step in w.assign_add(s, [2, 2]), w.assign_sub(s, w.read(s) / 2):
+            session.run(step)
+        assert session.run(w.read(s)).tolist() == [1.5, 2]
+        assert session.variables["layer/w"].tolist() == [1.5, 2]
+
+
+def test_an_eager_variable_is_ready_and_its_reads_stay(e):
+    w, other = rt.Variable(e, 1), rt.Variable(e, 5)
+    before = w.read(e)
+    w.assign_add(e, 1)
+    assert [int(x) for x in (before, w.read(e), other.read(e))] == [1, 2, 5]
+
+
+def test_initial_values_may_use_feeds_and_other_variables_in_any_copy(s):
+    x = ops.placeholder(s, rt.int32, shape=[], name="x")
+    w = rt.Variable(s, x)
+    for _ in range(5):
+        w = rt.Variable(s, w.read(s) * 2)
+    copy = rt.Graph()
+    copy.import_graph_def(s.graph.to_bytes(), prefix="p")
+    session = rt.Session(copy)
+    session.initialize({"p/x": 1})
+    assert sorted(session.variables.values()) == [1, 2, 4, 8, 16, 32]
+
+
+def test_a_read_does_not_run_what_the_variables_scope_waits_for(s):
+    failing = s.with_control_dependencies(ops.assert_(s, False, [0]))
+    w, session = rt.Variable(failing, 1), rt.Session(s.graph)
+    session.initialize()
+    assert session.run(w.read(s)) == 1
+
+
+@pytest.mark.parametrize("method", ["assign", "assign_add", "assign_sub"])
+@pytest.mark.parametrize("value", [[0.5, 1], [1, 2, 3], "tensor"])
+def test_a_value_must_fit(scope, method, value):
+    w = rt.Variable(scope, np.int64([1, 2]))
+    with pytest.raises(rt.InvalidArgumentError):
+        getattr(w, method)(
+            scope, scope.constant([1, 2]) if value == "tensor" else value
+        )
+
+
+def test_errors_are_deferred():
+    s = rt.Scope(defer_errors=True)
+    w = rt.Variable(s, 0.5, rt.int32)
+    w.assign(s, w.read(s) + 1)
+    with pytest.raises(ValueError, match=r"Variable: 0\.5 does not fit"):
+        s.finalize()
