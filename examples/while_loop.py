@@ -6,21 +6,15 @@ import genop_runtime as rt
 Int = rt.Tensor[rt.Int32]
 
 
-def unfinished(s: rt.Scope, n: Int, steps: Int) -> rt.Tensor[rt.Bool]:
-    return ops.greater(s, n, 1)
-
-
 def advance(s: rt.Scope, n: Int, steps: Int) -> tuple[Int, Int]:
-    even = ops.equal(s, ops.floor_mod(s, n, 2), 0)
-    halved, tripled = ops.floor_div(s, n, 2), ops.add_v2(s, ops.mul(s, n, 3), 1)
-    return ops.select_v2(s, even, halved, tripled), ops.add_v2(s, steps, 1)
+    return rt.cond(s, n % 2 > 0, lambda s: 3 * n + 1, lambda s: n // 2), steps + 1
 
 
-s = rt.Scope()
+def collatz(s: rt.Scope, start: Int) -> Int:
+    return rt.while_loop(s, lambda s, n, _: n > 1, advance, (start, 0))[1]
+
+
+s, e = rt.Scope(), rt.EagerScope()
 start = ops.placeholder(s, rt.int32, shape=[])
-_, steps = rt.while_loop(s, unfinished, advance, [start, 0])
-with rt.Session(s.finalize()) as session:
-    print("graph:", session.run(steps, {start: 27}))
-
-_, steps = rt.while_loop(rt.EagerScope(), unfinished, advance, [27, 0])
-print("eager:", int(steps))
+print("graph:", rt.Session(s.graph).run(collatz(s, start), {start: 27}))
+print("eager:", int(collatz(e, e.constant(27))))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from typing import Protocol
 
 from .. import _ops as ops
 from .. import dtypes
@@ -9,20 +10,25 @@ from .._core.call import Call
 from .._core.scope import Scope
 from .._core.tensor import Tensor
 from ..dtypes import DType
-from ..errors import ArgumentTypeError, Error, InvalidArgumentError
+from ..errors import ArgumentTypeError, Error, InvalidArgumentError, NotFoundError
 from .native import native_rule
-from .registry import Gradients, rule_for, stops
+from .registry import Gradients, Rule, rule_for, rule_name, stops
 
 
-def is_differentiable(tensor: Tensor) -> bool:
+class Typed(Protocol):
+    @property
+    def dtype(self) -> DType: ...
+
+
+def is_differentiable(tensor: Typed) -> bool:
     """A variable's handle stands for its value, and a variant may hold floats."""
-    dtype: DType = tensor.dtype
+    dtype = tensor.dtype
     return dtype.is_opaque or dtype.name.startswith(("float", "bfloat", "complex"))
 
 
 def carried_by(call: Call, moving: Collection[Tensor]) -> list[Tensor]:
     """The outputs of `call` that move when the tensors in `moving` do."""
-    if any(x in moving for x in call.inputs) and rule_for(call.type) is not stops:
+    if any(x in moving for x in call.inputs) and _rule_of(call) is not stops:
         return list(filter(is_differentiable, call.outputs))
     return []
 
@@ -74,6 +80,18 @@ def backward(
     return [None if dx is None else ops.identity(after, dx) for dx in slopes]
 
 
+def _rule_of(call: Call) -> Rule:
+    name = rule_name(call.type, call.attrs)
+
+    def refuse(*_: object) -> Gradients:
+        raise NotFoundError(
+            "it stands for a custom gradient, which was written in TensorFlow's "
+            f'Python: give it one with @rt.register_gradient("{name}")'
+        )
+
+    return rule_for(name) or (native_rule if name == call.type else refuse)
+
+
 def _apply_rule(scope: Scope, call: Call, dys: Gradients) -> Gradients:
     call.reached = [dy is not None for dy in dys]
     filled = [
@@ -85,7 +103,7 @@ def _apply_rule(scope: Scope, call: Call, dys: Gradients) -> Gradients:
         for y, dy in zip(call.outputs, dys)
     ]
     try:
-        dxs = (rule_for(call.type) or native_rule)(scope, call, *filled)
+        dxs = _rule_of(call)(scope, call, *filled)
         _check(call, dxs)
     except Error as error:
         raise error.within(f"the gradient of {call.type}") from None

@@ -12,6 +12,7 @@ from .._graph.graph import backend_of
 from .._program.bodies import Body
 from .._values.traversal import closure, sources_first
 from .backward import is_differentiable
+from .listings import changed_by
 
 
 class NodeCall(Call):
@@ -28,13 +29,8 @@ class NodeCall(Call):
         self._op = op
         self._history = history
 
-    def later_uses(self, handle: Tensor) -> Iterable[Call]:
-        others = set(handle.consumers) - {self._op}
-        if not backend_of(handle.graph).owner.root:  # Only in a body do all ops run.
-            others &= self._history.ancestors
-        if others:
-            others &= closure([self._op], _successors)
-        return [NodeCall(handle.scope, op, self._history) for op in others]
+    def is_overwritten(self, handle: Tensor) -> bool:
+        return self._op in self._history.before_writes(handle)
 
 
 class History:
@@ -50,6 +46,7 @@ class History:
         self._scope = scope
         self._ends = [y.op for y in ys]
         self._ignored = ignored
+        self._before_writes: dict[Tensor, set[Operation]] = {}
 
     def calls(self, *, through_captures: bool) -> list[Call]:
         """Each call that passes a differentiable tensor on, sources first.
@@ -72,16 +69,26 @@ class History:
         ordered = sources_first(self._ends, sources)
         return [calls[op] for op in ordered if op not in self._ignored]
 
+    def before_writes(self, handle: Tensor) -> set[Operation]:
+        """What precedes a write to a resource that itself precedes the gradients."""
+        if handle not in self._before_writes:
+            users = set(handle.consumers)
+            if not backend_of(handle.graph).owner.root:  # Only in a body do all run.
+                users &= self._ancestors
+            calls = {op: NodeCall(handle.scope, op, self) for op in users}
+            writers = (op for op in users if handle in changed_by(calls[op]))
+            self._before_writes[handle] = closure(writers, _predecessors)
+        return self._before_writes[handle]
+
     @cached_property
-    def ancestors(self) -> set[Operation]:
-        """All that runs before any gradient does."""
+    def _ancestors(self) -> set[Operation]:
         start = *self._ends, *self._scope.placement.control_inputs
-        return closure(start, lambda op: [x.op for x in op.inputs] + op.control_inputs)
+        return closure(start, _predecessors)
 
 
 def _capture(body: Body, outer: Tensor, inner: Tensor) -> Call:
     return Call("Identity", [outer], [inner], dict, body.owner.function)
 
 
-def _successors(op: Operation) -> list[Operation]:
-    return [reader for y in op.outputs for reader in y.consumers] + op.control_outputs
+def _predecessors(op: Operation) -> list[Operation]:
+    return [x.op for x in op.inputs] + op.control_inputs

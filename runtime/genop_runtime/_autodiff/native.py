@@ -6,8 +6,8 @@ from .._core.tensor import Tensor
 from .._graph.views import tensors_at
 from .._program.bodies import Body
 from ..errors import NotFoundError
+from .nodes import add_node, in_function
 from .registry import Gradients
-from .replay import add_node, in_function
 
 
 def native_rule(scope: Scope, call: Call, *dys: Tensor | None) -> Gradients:

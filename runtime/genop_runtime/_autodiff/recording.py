@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import NoReturn
 
 from .. import dtypes, protos
@@ -19,6 +20,7 @@ from .._values.nests import leaves
 from ..dtypes import DType
 from ..errors import ArgumentTypeError
 from .backward import carried_by, is_differentiable
+from .listings import changed_by
 
 
 class WatchedTensor(EagerTensor):
@@ -43,7 +45,7 @@ class _RecordedCall(Call):
         plan: Plan,
         inputs: list[Tensor],
         outputs: list[Tensor],
-        tape: list[Call],
+        tape: "Tape",
     ) -> None:
         def read_attrs() -> dict[str, protos.Message]:
             settings = *plan.inferred, *plan.settings
@@ -53,9 +55,15 @@ class _RecordedCall(Call):
         super().__init__(op.type, inputs, outputs, read_attrs, functions.__getitem__)
         self._tape, self._position = tape, len(tape)
 
-    def later_uses(self, handle: Tensor) -> Iterable[Call]:
-        later = self._tape[self._position + 1 :]
-        return [call for call in later if any(x is handle for x in call.inputs)]
+    def is_overwritten(self, handle: Tensor) -> bool:
+        return self._tape.last_writes.get(handle, -1) > self._position
+
+
+class Tape(list[Call]):
+    @cached_property
+    def last_writes(self) -> dict[Tensor, int]:
+        """Once it is complete, the place of the last call to change each resource."""
+        return {x: place for place, call in enumerate(self) for x in changed_by(call)}
 
 
 class Recorder(Backend[EagerTensor]):
@@ -65,7 +73,7 @@ class Recorder(Backend[EagerTensor]):
 
     def __init__(self, inner: Backend[EagerTensor]) -> None:
         self.owner, self.root, self.depth = inner.owner, inner.root, inner.depth + 1
-        self.calls: list[Call] = []
+        self.calls = Tape()
         self._inner = inner
         self._moving: set[Tensor] = set()
         self._watched: list[Tensor] = []
@@ -128,4 +136,4 @@ def recording(scope: Scope, xs: Sequence[Tensor]) -> Iterator[tuple[Scope, list[
             yield inner, recorder.calls
     finally:
         recorder.stop()
-        recorder.calls = []  # Results keep their scope, which must not keep the tape.
+        recorder.calls = Tape()  # Results keep their scope, which must not keep this.

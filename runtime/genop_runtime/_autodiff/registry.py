@@ -1,11 +1,12 @@
 """Which rule gives each op's gradient."""
 
 import pkgutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from typing import TypeAlias, TypeVar
 
+from .. import protos
 from .._core.tensor import Tensor
 from ..errors import ArgumentTypeError
 
@@ -13,6 +14,9 @@ Gradients: TypeAlias = Sequence[Tensor | None]
 """A tensor or None for each input of a call."""
 Rule: TypeAlias = Callable[..., Gradients]
 SomeRule = TypeVar("SomeRule", bound=Rule)
+
+OVERRIDE = "_gradient_op_type"
+"""The attr by which TensorFlow's Python gives a node another rule than its op's."""
 
 _built_in: dict[str, Rule] = {}
 _registered: dict[str, Rule] = {}
@@ -43,6 +47,13 @@ def rule(*op_types: str) -> Callable[[SomeRule], SomeRule]:
 def stops(*_: object) -> Gradients:
     """The rule of an op whose results do not follow small moves of its inputs."""
     raise AssertionError("the backward pass never reaches such an op")
+
+
+def rule_name(op_type: str, attrs: Mapping[str, protos.Message]) -> str:
+    """What a node's rule is registered under, without the number in an override."""
+    if OVERRIDE in attrs:
+        return str(attrs[OVERRIDE].s.decode().partition("-")[0])
+    return op_type
 
 
 def rule_for(op_type: str) -> Rule | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
 
 from .. import protos
@@ -59,9 +59,9 @@ class Call:
             )
         return attr_value(self.attrs[name], self.find_function)
 
-    def later_uses(self, handle: Tensor) -> Iterable[Call]:
-        """The calls on a resource that run after this one, and before its gradient."""
-        return ()
+    def is_overwritten(self, handle: Tensor) -> bool:
+        """Whether a resource may change after this call, and before its gradient."""
+        return False
 
     def __repr__(self) -> str:
         return f"<Call of {self.type}>"

@@ -32,8 +32,8 @@ D = TypeVar("D", bound=DType, default=Any)
 @overload
 def while_loop(
     scope: Scope,
-    cond: Callable[[Scope, Tensor[A], Tensor[B]], object],
-    body: Callable[[Scope, Tensor[A], Tensor[B]], object],
+    cond: Callable[..., object],
+    body: Callable[..., object],
     loop_vars: tuple[AnyIn[A], AnyIn[B]],
     *,
     name: str | None = None,
@@ -41,8 +41,8 @@ def while_loop(
 @overload
 def while_loop(
     scope: Scope,
-    cond: Callable[[Scope, Tensor[A], Tensor[B], Tensor[C]], object],
-    body: Callable[[Scope, Tensor[A], Tensor[B], Tensor[C]], object],
+    cond: Callable[..., object],
+    body: Callable[..., object],
     loop_vars: tuple[AnyIn[A], AnyIn[B], AnyIn[C]],
     *,
     name: str | None = None,
@@ -50,8 +50,8 @@ def while_loop(
 @overload
 def while_loop(
     scope: Scope,
-    cond: Callable[[Scope, Tensor[A], Tensor[B], Tensor[C], Tensor[D]], object],
-    body: Callable[[Scope, Tensor[A], Tensor[B], Tensor[C], Tensor[D]], object],
+    cond: Callable[..., object],
+    body: Callable[..., object],
     loop_vars: tuple[AnyIn[A], AnyIn[B], AnyIn[C], AnyIn[D]],
     *,
     name: str | None = None,

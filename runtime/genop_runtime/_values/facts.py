@@ -20,6 +20,8 @@ class Facts(NamedTuple):
     """It just calls its functions; these attrs list their input and output dtypes."""
     stateful_twin: str | None = None
     """The op that does the same, but that TensorFlow will not fold or merge."""
+    only_reads: bool = False
+    """It counts as stateful, but changes nothing, and gives the same if repeated."""
 
     @property
     def loops(self) -> bool:
@@ -52,7 +54,21 @@ _FACTS = {
     "Switch": Facts(graph_only=True),
     "VarHandleOp": Facts(is_variable=True),
     "While": Facts(calls=_LOOPS),
-}
+} | dict.fromkeys(
+    (
+        "CheckNumerics",
+        "CheckNumericsV2",
+        "DisableCopyOnRead",
+        "LookupTableFindV2",
+        "LookupTableSizeV2",
+        "ReadVariableOp",
+        "ResourceGather",
+        "ResourceGatherNd",
+        "VarIsInitializedOp",
+        "VariableShape",
+    ),
+    Facts(only_reads=True),
+)
 
 
 def facts(op_type: str) -> Facts:

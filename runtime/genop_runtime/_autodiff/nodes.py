@@ -1,4 +1,4 @@
-"""Computing a function's values again, since nodes cannot be changed to keep them."""
+"""Adding nodes of any op to a function that either backend can call."""
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
@@ -14,7 +14,7 @@ from .._program.bodies import Body
 from .._program.functions import call
 from ..protos.graphs import functions_in
 from ..registry import op_def
-from .registry import Gradients
+from .registry import OVERRIDE, Gradients
 
 
 def in_function(scope: Scope, build: Callable[[Body], Gradients]) -> Gradients:
@@ -49,7 +49,7 @@ def add_node(
         else:
             grouped.append(next(rest))
     # The others are notes on one graph, such as which nodes are together in it.
-    kept = {name: value for name, value in attrs.items() if not name.startswith("_")}
+    kept = {k: v for k, v in attrs.items() if k == OVERRIDE or not k.startswith("_")}
     settings = [(name.encode(), v.SerializeToString()) for name, v in kept.items()]
     functions = list(map(find_function, functions_in(kept.values())))
     with body.owner.lock:

@@ -1,0 +1,94 @@
+"""Gradients through loaded models, and whole training runs, against TensorFlow's."""
+
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import genop_ops as ops
+import genop_runtime as rt
+from tests.support import ROOT, python, run
+
+pytestmark = [pytest.mark.wheel, pytest.mark.sweep]
+
+
+@pytest.fixture(scope="module")
+def attention():
+    return runpy.run_path(ROOT / "examples" / "attention.py")
+
+
+@pytest.fixture(scope="module")
+def folder(built_once, attention):
+    def export(folder):
+        start = attention["tokens"], *attention["initial"]
+        np.savez(folder.with_name("attention_start"), *start)
+        run(sys.executable, Path(__file__).with_name("export_training.py"), folder)
+
+    return built_once("training", export)
+
+
+def loaded(path):
+    model = rt.load_saved_model(path)
+    serve = model.signatures["serving_default"]
+    specs = *serve.inputs.values(), *serve.outputs.values()
+    return model, *(model.graph.tensor(spec.name) for spec in specs)
+
+
+@pytest.mark.parametrize(
+    "name", ["dense", "convolutions", "attention", "recurrent", "program"]
+)
+def test_through_a_signature(folder, name):
+    model, x, y = loaded(folder / name)
+    expected = dict(np.load(folder / f"{name}.npz"))
+    point, s = expected.pop("point"), rt.Scope(model.graph)
+    sources = [x if key == "x" else model.variables.handles[key] for key in expected]
+    slopes = model.session.run(rt.gradients(s, ops.sin(s, y), sources), {x: point})
+    assert len(slopes) > 1
+    for (key, value), slope in zip(expected.items(), slopes, strict=True):
+        np.testing.assert_allclose(slope, value, 1e-3, 1e-5, err_msg=key)
+    if name == "program":
+        assert model.variables["calls"] == 1
+        assert rt.gradients(s, y, model.variables.handles["unused"]) == [None]
+
+
+def test_a_custom_gradient_is_refused_until_it_has_a_rule(folder):
+    model, x, y = loaded(folder / "custom")
+    expected, s = np.load(folder / "custom.npz"), rt.Scope(model.graph)
+    with pytest.raises(rt.NotFoundError, match=r'register_gradient."CustomGradient"'):
+        rt.gradients(s, y, x)
+    rt.register_gradient("CustomGradient")(lambda s, call, dy, _: [None, dy])
+    [slope] = rt.gradients(s, ops.sin(s, y), x)
+    found = model.session.run(slope, {x: expected["point"]})
+    np.testing.assert_allclose(found, expected["x"], 1e-5)
+
+
+def test_attention_follows_tensorflows_loss(folder, attention):
+    expected = np.load(folder / "losses.npy")
+    np.testing.assert_allclose(attention["losses"], expected, 2e-3)
+    assert len(expected) == 100 and expected[-1] < expected[0] / 10
+
+
+def test_tensorflow_loads_a_fine_tuned_keras_export(folder, tmp_path):
+    x, y = np.load(folder / "dense.npz")["point"], np.arange(6) % 3
+    np.savez(data := tmp_path / "data.npz", x=x, y=y)
+    script = ROOT / "examples" / "fine_tune.py"
+    run(sys.executable, script, folder / "dense", data, tmp_path / "tuned")
+    code = """
+        import sys, numpy as np, tensorflow as tf
+        start, tuned = map(tf.saved_model.load, sys.argv[1:3])
+        x, y = np.load(sys.argv[3]).values()
+        before = start.serve(x)
+        for _ in range(50):
+            with tf.GradientTape() as tape:
+                logits = start.serve(x)
+                errors = tf.nn.sparse_softmax_cross_entropy_with_logits(y, logits)
+                loss = tf.reduce_mean(errors)
+            weights = start.trainable_variables
+            for weight, slope in zip(weights, tape.gradient(loss, weights)):
+                weight.assign_sub(0.1 * slope)
+        np.testing.assert_allclose(tuned.serve(x), start.serve(x), 1e-4, 1e-5)
+        assert not np.allclose(before, tuned.serve(x), 0.1)
+    """
+    python(code, folder / "dense", tmp_path / "tuned", data)
