@@ -21,6 +21,7 @@ nav:
       - op-functions.md
       - scopes.md
       - programs.md
+      - gradients.md
       - errors.md
       - graphs.md
       - sessions.md

@@ -75,7 +75,7 @@ class Program(tf.Module):
 class Custom(tf.Module):
     @tf.function(input_signature=[tf.TensorSpec([None, 3])])
     def __call__(self, x):
-        return tf.grad_pass_through(tf.round)(x)
+        return tf.nn.silu(x)
 
 
 def record(folder, model, x, variables):

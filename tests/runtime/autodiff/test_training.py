@@ -58,7 +58,7 @@ def test_a_custom_gradient_is_refused_until_it_has_a_rule(folder):
     expected, s = np.load(folder / "custom.npz"), rt.Scope(model.graph)
     with pytest.raises(rt.NotFoundError, match=r'register_gradient."CustomGradient"'):
         rt.gradients(s, y, x)
-    rt.register_gradient("CustomGradient")(lambda s, call, dy, _: [None, dy])
+    rt.register_gradient("CustomGradient")(lambda s, call, *dys: dys)
     [slope] = rt.gradients(s, ops.sin(s, y), x)
     found = model.session.run(slope, {x: expected["point"]})
     np.testing.assert_allclose(found, expected["x"], 1e-5)

@@ -25,11 +25,6 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 
 @rule("IdentityN")
 def _(s: Scope, call: Call, *dys: Tensor | None) -> Gradients:
-    if "_gradient_op_type" in call.attrs:
-        raise UnimplementedError(
-            "it marks a tf.custom_gradient, whose Python is not in the graph: say what "
-            'to do with @rt.register_gradient("IdentityN")'
-        )
     return [dy if reached else None for dy, reached in zip(dys, call.reached)]
 
 
