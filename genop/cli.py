@@ -148,7 +148,7 @@ def list_(glob: str, as_json: bool, **flags: Unpack[Flags]) -> None:
 @op_library_option
 @api_def_option
 def show(op: str, **flags: Unpack[Flags]) -> None:
-    """Show an op's signature, documentation and kernels."""
+    """Show an op's signature, documentation, gradient and kernels."""
     from .reports.browse import show
 
     _finish(show(_catalog(flags), op))

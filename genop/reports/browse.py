@@ -22,6 +22,7 @@ class Row(TypedDict):
     function: str
     summary: str
     deprecated: bool
+    gradient: bool
 
 
 def list_ops(catalog: Catalog, glob: str) -> list[Row]:
@@ -31,6 +32,7 @@ def list_ops(catalog: Catalog, glob: str) -> list[Row]:
             "function": function_name(op.name),
             "summary": " ".join(op.summary.split()),
             "deprecated": op.deprecation is not None,
+            "gradient": rt.has_gradient(op.name),
         }
         for op in catalog.ops
         if matches(op.name, [glob])
@@ -59,6 +61,8 @@ def show(catalog: Catalog, name: str) -> str:
             f") -> {signature.returns}",
             "",
             function.doc,
+            "",
+            f"Gradient: {'yes' if rt.has_gradient(op.name) else 'none built in'}",
             "",
             "Kernels:",
             *(f"    {line}" for line in _kernels(catalog, op)),

@@ -14,3 +14,12 @@ def test_show(cli):
     for part in "def top_k_v2(", "sorted: bool = True,", "Returns:", "CPU: T in":
         assert part in shown
     assert "did you mean MatMul" in cli("show", "MatMull", status=2).stderr
+
+
+def test_ops_with_a_gradient_are_marked(cli):
+    rows = {row["name"]: row for row in json.loads(cli("list", "L*", "--json").stdout)}
+    assert rows["Log"]["gradient"] is True
+    assert rows["Lu"]["gradient"] is rows["Less"]["gradient"] is False
+    assert "Gradient: yes" in cli("show", "Log").stdout
+    for op in "Lu", "StopGradient":
+        assert "Gradient: none built in" in cli("show", op).stdout
