@@ -11,10 +11,6 @@ from .calls import first_only
 # An op with no float among its inputs, or among its outputs, needs no entry.
 rule("StopGradient", "OnesLike", "ZerosLike", "EditDistance")(stops)
 rule("Ceil", "Floor", "FloorDiv", "Rint", "Round", "TruncateDiv")(stops)
-rule("RandomPoisson", "RandomPoissonV2", "StatelessRandomPoisson")(stops)
-rule("StatefulRandomBinomial", "StatelessRandomBinomial")(stops)
-rule("SampleDistortedBoundingBox", "SampleDistortedBoundingBoxV2")(stops)
-rule("StatelessSampleDistortedBoundingBox")(stops)
 
 
 @rule("Identity", "RefIdentity", "Snapshot", "ReadVariableOp")

@@ -8,7 +8,7 @@ from ..registry import Gradients, rule
 from .calls import attrs_of, first_only
 
 
-@rule("QuantizeAndDequantizeV2", "QuantizeAndDequantizeV3")
+@rule("QuantizeAndDequantize", "QuantizeAndDequantizeV2", "QuantizeAndDequantizeV3")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     return first_only(call, dy)
 

@@ -127,7 +127,7 @@ def _(s: Scope, call: Call, _: None, dy: Tensor, __: None) -> Gradients:
     return [None, send_back(s, dy, taken.output_values, sizes), None, None, None]
 
 
-@rule("SparseFillEmptyRows")
+@rule("SparseFillEmptyRows", "RaggedFillEmptyRows")
 def _(s: Scope, call: Call, _: None, dy: Tensor, *__: None) -> Gradients:
     dx, dfiller = ops.sparse_fill_empty_rows_grad(s, call.outputs[3], dy)
     return [None, dx, None, dfiller]

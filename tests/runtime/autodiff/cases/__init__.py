@@ -19,6 +19,7 @@ TESTED_ELSEWHERE = [
     *("PartitionedCall", "If", "Case", "While", "TensorList*"),
     *("StatefulPartitionedCall", "StatelessIf", "StatelessCase", "StatelessWhile"),
     *("RefIdentity", "AccumulateNV2"),  # They run only in a graph.
+    "QuantizeAndDequantize",  # Only old graphs have it.
 ]
 MODES = "eager", "static", "unknown sizes", "unknown rank"
 WRONG = "finite differences disagree with it"

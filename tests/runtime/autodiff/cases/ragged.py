@@ -25,6 +25,16 @@ def to_tensor(shape, values, filler, **partitions):
 
 
 CASES = [
+    *(
+        Case(
+            "RaggedFillEmptyRows",
+            value_rowids=int64(rows),
+            values=normal(len(rows)),
+            nrows=int64(4),
+            default_value=normal(),
+        )
+        for rows in ([0, 0, 2], [])
+    ),
     gather([int64(SPLITS)], normal(5, 2), int32([2, 0, 2, 1])),
     gather([int32(OUTER), int32(SPLITS)], normal(5, dtype=complex), int64([[1], [1]])),
     gather([int64(SPLITS)], normal(5), int32([])),
