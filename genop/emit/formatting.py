@@ -39,8 +39,10 @@ def _format(name: str, draft: str) -> str:
     import black
     from black.mode import TargetVersion
 
+    # format_str would go over its result again, which doubles the time and changes
+    # nothing for our templates. This is private, so pyproject.toml bounds black.
     try:
-        return black.format_str(draft, mode=black.Mode({TargetVersion.PY311}))
+        return black._format_str_once(draft, mode=black.Mode({TargetVersion.PY311}))
     except Exception as error:  # Black's parser raises several unrelated kinds.
         raise GenopError(
             f"the templates made invalid Python in {name}: {error}"
