@@ -73,10 +73,10 @@ def evaluate(scope, fetches, feeds=None):
     return [evaluate(scope, fetch) for fetch in fetches]
 
 
-def compile_op(source, library):
+def compile_op(source, library, *libraries):
     wheel = wheel_folder()
     flags = "-std=c++17", "-shared", "-fPIC", "-DNDEBUG", f"-I{wheel}/include"
-    link = f"-L{wheel}", "-l:libtensorflow_framework.so.2"
+    link = f"-L{wheel}", "-l:libtensorflow_framework.so.2", *libraries
     run("g++", *flags, source, "-o", library, *link)
     return library
 

@@ -96,6 +96,12 @@ def load_op_library(path: str | os.PathLike[str]) -> OpLibrary:
         return _by_content[content]
 
 
+def is_custom(op_type: str) -> bool:
+    """Whether `load_op_library` registered this op."""
+    with _loading:
+        return any(op_type in library.op_types for library in _by_content.values())
+
+
 def _explain(error: Error, path: object, version: str) -> Error:
     if "undefined symbol" in str(error) or "libtensorflow_framework" in str(error):
         return FailedPreconditionError(

@@ -6,6 +6,7 @@ from .._core.tensor import Tensor
 from .._graph.views import tensors_at
 from .._program.bodies import Body
 from ..errors import NotFoundError
+from ..registry import is_custom
 from .nodes import add_node, in_function
 from .registry import Gradients
 
@@ -14,6 +15,8 @@ def native_rule(scope: Scope, call: Call, *dys: Tensor | None) -> Gradients:
     refusal = NotFoundError(
         f'the op has no rule: give it one with @rt.register_gradient("{call.type}")'
     )
+    if not is_custom(call.type):  # TensorFlow's own are wrong for some attrs and ranks.
+        raise refusal
 
     def differentiate(body: Body) -> Gradients:
         inputs = [body.adopt(body.scope, x) for x in call.inputs]
