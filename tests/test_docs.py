@@ -19,6 +19,7 @@ import genop_runtime as rt
 from tests.support import ROOT, python, run
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+TUTORIALS = ROOT / "docs" / "tutorials"
 INSTALLS = "git clone ", "make", "pip install ", "pre-commit install"
 """These set up the environment that the tests run in."""
 FOR_OTHER_LAYERS = {
@@ -94,14 +95,14 @@ def matches(shown, actual):
 
 def runnable_pages():
     for page in PAGES:
-        if languages := {language for language, _, _ in blocks(page)}:
-            marks = [pytest.mark.sweep] if "cpp" in languages else []
+        if any(blocks(page)):
+            marks = [pytest.mark.sweep] if page.parent == TUTORIALS else []
             yield pytest.param(page, marks=marks, id=name_of(page))
 
 
 @pytest.mark.parametrize("page", [*runnable_pages()])
 def test_code_blocks(page, models, zero_out, tmp_path):
-    if page.parent.name != "tutorials":  # Those start from an empty folder.
+    if page.parent != TUTORIALS:  # Those start from an empty folder.
         (tmp_path / "model").symlink_to(models / "tf2")
         (tmp_path / "my_ops").mkdir()
         shutil.copy(zero_out, tmp_path / "my_ops")
