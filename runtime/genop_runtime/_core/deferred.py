@@ -42,10 +42,11 @@ class Family:
 
     def fail(self, error: Error, context: str) -> Error:
         """Raise `error`, or hold it and return the first one held."""
-        error = error.within(context)
         if self._end or not self._defers:
-            raise error.with_traceback(sys.exc_info()[2]) from None
+            # In a variable, it would form a cycle that keeps the op's inputs alive.
+            raise error.within(context).with_traceback(sys.exc_info()[2]) from None
         if self.error is None:
+            error = error.within(context)
             caught = sys.exc_info()[2]
             frames = [*traceback.extract_stack(), *traceback.extract_tb(caught)]
             error.stack = traceback.StackSummary.from_list(

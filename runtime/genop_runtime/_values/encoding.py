@@ -1,7 +1,6 @@
 """Shapes and arrays as serialized protos."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import lru_cache
 
 from .. import dtypes
@@ -36,7 +35,9 @@ def _header(dtype: DType, shape: tuple[int, ...]) -> bytes:
 
 def _pack_strings(items: list[bytes]) -> bytes:
     """All the sizes as varints, then all the bytes."""
-    with suppress(ValueError):
-        if (sizes := bytes(map(len, items))).isascii():  # Each is its own varint.
-            return sizes + b"".join(items)
+    try:
+        if (sizes := bytearray(map(len, items))).isascii():  # Each is its own varint.
+            return bytes(sizes) + b"".join(items)
+    except ValueError:
+        pass
     return b"".join([*map(varint, map(len, items)), *items])

@@ -6,6 +6,7 @@ import itertools
 import multiprocessing
 import os
 import pickle
+import signal
 import sys
 import threading
 import time
@@ -121,7 +122,8 @@ def test_close_cancels_blocked_runs():
 @isolated
 def test_ctrl_c_is_raised_once_the_timeout_ends_a_run():
     session, take = blocked_run()
-    threading.Timer(0.2, os.kill, [os.getpid(), 2]).start()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # Background jobs lack it.
+    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         session.run(take, timeout=2)
     assert session.run(rt.Scope(session.graph).constant(1)) == 1
