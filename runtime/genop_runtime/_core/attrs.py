@@ -116,6 +116,10 @@ class Attr:
         for item in items:
             self._check_allowed(item)
 
+    def allows(self, dtype: DType) -> bool:
+        allowed = self._allowed
+        return not isinstance(allowed, type | UnionType) or isinstance(dtype, allowed)
+
     def _check_allowed(self, item: object) -> None:
         if isinstance(allowed := self._allowed, tuple):
             if item not in allowed and to_bytes(item) not in map(to_bytes, allowed):

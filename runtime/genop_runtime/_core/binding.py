@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, cast
 
 from .._values.host import Array, infer_dtype, objects_within, to_array
-from ..dtypes import DType
+from ..dtypes import DType, float32, int32
 from ..errors import ArgumentTypeError, Error
 from . import later
-from .attrs import as_list
+from .attrs import Attr, as_list
 from .op import AnyOp, Arg, Binding, Plan
 from .tensor import Tensor
 
@@ -173,7 +173,7 @@ def _convert(
             dtype = key if isinstance(key, DType) else known.get(key) or packed.get(key)
             if dtype is None:
                 values = [group[index] for _, group, index, _ in places]
-                dtype = infer_dtype(values, _default_dtype(op, arg, places[0][2]))
+                dtype = _dtype_for(values, op.attrs[str(arg.dtype)], places[0][2])
             for arg, group, index, packs in places:  # noqa: B007 - errors name `arg`.
                 group[index] = _pending(group[index], dtype, packs)
     except Error as error:
@@ -193,8 +193,13 @@ def _pending(value: object, dtype: DType, packs: bool) -> _Pending:
     return _Pending(as_list(value) if packs else to_array(value, dtype), dtype)
 
 
-def _default_dtype(op: AnyOp, arg: Arg, index: int) -> DType | None:
-    default = op.attrs[str(arg.dtype)].default
+def _dtype_for(values: Sequence[object], attr: Attr, index: int) -> DType:
+    default = attr.default
     if isinstance(default, tuple):
         default = default[index] if index < len(default) else None
-    return default if isinstance(default, DType) else None
+    if isinstance(default, DType):
+        return infer_dtype(values, default)
+    is_blank = all(isinstance(value, list | tuple) and not value for value in values)
+    if is_blank and not attr.allows(float32):
+        return int32  # A scalar's shape.
+    return infer_dtype(values)

@@ -68,6 +68,12 @@ def test_a_single_output_after_a_list(scope):
     assert evaluate(scope, values).tolist() == [3, 4]
 
 
+def test_an_empty_list_serves_as_a_shape(scope):
+    for shape in [], [2], (), [2]:
+        assert ops.random_uniform(scope, shape, rt.float32).shape == tuple(shape)
+    assert ops.neg(scope, []).dtype is rt.float32
+
+
 def test_an_empty_list_falls_back_on_the_attrs_default(scope):
     encoded = ops.ragged_tensor_to_variant(scope, [], [1, 2], batched_input=False)
     decoded = ops.ragged_tensor_from_variant(scope, encoded, 0, 0, rt.int32)
