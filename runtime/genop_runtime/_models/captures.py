@@ -1,10 +1,11 @@
 """The tensors that stand for a model's saved objects, and calls that pass them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from .. import _ops as ops
 from .. import dtypes, protos
+from .._core.function import Function
 from .._core.operation import Operation
 from .._core.scope import Scope
 from .._core.tensor import Tensor
@@ -12,10 +13,10 @@ from .._graph.graph import backend_of
 from .._graph.importing import require_ops
 from .._graph.session import Session
 from ..errors import UnimplementedError
-from ..protos import values
+from ..protos import Message, values
 from ..protos.objects import ObjectGraph
 from .links import Links
-from .restoring import asset_path
+from .restoring import MUST_COMPILE, asset_path
 
 
 class Captures:
@@ -50,15 +51,13 @@ class Captures:
         library = self._objects.meta_graph.graph_def.library
         require_ops(protos.new("GraphDef", node=[{"op": trace}], library=library))
         function = self.store.function(trace)
-        inputs = [
-            *arguments,
-            *map(self.tensor, self._objects.traces[trace].bound_inputs),
-        ]
-        scope = self.scope.sub_scope("call")
-        ops.stateful_partitioned_call(
-            scope, inputs, function.output_dtypes, function, name="f"
-        )
-        return self.session.graph[f"{scope.placement.prefix.decode()}f"]
+        captures = map(self.tensor, self._objects.traces[trace].bound_inputs)
+        inputs = {f"input_{n}": x for n, x in enumerate([*arguments, *captures])}
+        name = self.store.fresh_prefix("genop/call")
+        node = _call_node(name, function, inputs)
+        data = protos.new("GraphDef", node=[node]).SerializeToString()
+        self.session.graph.import_graph_def(data, input_map=inputs)
+        return self.session.graph[name]
 
     def _build(self, number: int) -> Tensor:
         objects, saved = self._objects, self._objects.nodes[number]
@@ -79,3 +78,18 @@ class Captures:
             f"the model's graph has no tensor for its {objects.kind(number)} "
             f"{objects.paths.get(number, number)!r}"
         )
+
+
+def _call_node(name: str, function: Function, inputs: Mapping[str, Tensor]) -> Message:
+    """By hand, since no generated function can set the attr that asks for XLA."""
+    attrs = {
+        "f": {"func": {"name": function.name}},
+        "Tin": {"list": {"type": [x.dtype.code for x in inputs.values()]}},
+        "Tout": {"list": {"type": [dtype.code for dtype in function.output_dtypes]}},
+    }
+    own = protos.parse("FunctionDef", function.definition).attr
+    if MUST_COMPILE in own:
+        attrs[MUST_COMPILE] = own[MUST_COMPILE]
+    return protos.new(
+        "NodeDef", name=name, op="StatefulPartitionedCall", input=[*inputs], attr=attrs
+    )

@@ -25,6 +25,9 @@ from ..protos.models import asset_defs, init_ops, is_variable
 from .links import Links
 from .prefixes import literal_prefix
 
+MUST_COMPILE = "_XlaMustCompile"
+"""The attr that `jit_compile` sets, on a function and on its calls."""
+
 # An anonymous table lasts as long as its handle, and a session keeps no handles.
 _NAMED_TABLES = {
     "AnonymousHashTable": "HashTableV2",
@@ -57,6 +60,7 @@ def restore(
     for node in meta_graph.graph_def.node:
         if node.device:  # Soft placement overlooks a device, but not a cluster's task.
             node.device = re.sub(r"/(job|replica|task):[^/]*", "", node.device)
+    _leave_to_xla(meta_graph.graph_def)
     session = Session(import_graph(meta_graph.graph_def), config=_lenient(config))
     assets = {
         asset.tensor_info.name: asset_path(folder, asset)
@@ -88,6 +92,17 @@ def _lenient(config: Config | bytes | None) -> Config | bytes:
         raise ArgumentTypeError(f"expected a Config or bytes, got {config!r}")
     pruned = bool(config.place_pruned_graph)
     return replace(config, soft_placement=True, place_pruned_graph=pruned)
+
+
+def _leave_to_xla(graph_def: Message) -> None:
+    """Keep Grappler out of compiled functions, as it is in Python.
+
+    It would fold their constants with other kernels, which draw other random numbers.
+    The one mark that makes it pass over a function is that of tf.data's.
+    """
+    for function in graph_def.library.function:
+        if MUST_COMPILE in function.attr and function.attr[MUST_COMPILE].b:
+            function.attr["_tf_data_function"].b = True
 
 
 def _has_state(graph: Graph, restore_op: str) -> bool:

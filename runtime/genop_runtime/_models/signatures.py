@@ -1,5 +1,6 @@
 """Calling a model's signatures."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NoReturn, TypeAlias
 
@@ -37,7 +38,14 @@ class Signature(Handle):
         specs = *self.inputs.values(), *self.outputs.values()
         self._is_dense = all(each.kind == "dense" for each in specs)
 
-    def __call__(self, /, **arrays: object) -> dict[str, Value]:
+    def __call__(self, only: object = None, /, **arrays: object) -> dict[str, Value]:
+        """An only input may also be passed by position."""
+        if only is not None:
+            if arrays or len(self.inputs) != 1:
+                raise ArgumentTypeError(
+                    f"{self.key} takes ({_describe(self.inputs)}), by keyword"
+                )
+            arrays = dict.fromkeys(self.inputs, only)
         return self.run(arrays)
 
     def run(
@@ -90,6 +98,8 @@ class Signature(Handle):
             raise ArgumentTypeError(
                 f"inputs must be a dict, not {type(given).__name__}"
             )
+        if not given.keys() <= self.inputs.keys():
+            given = self._respelt(given)
         inputs = {**self.defaults, **given}
         for key, value in given.items():
             # TF2 exports a composite input `x` as the dense inputs x, x_1, x_2...
@@ -103,6 +113,13 @@ class Signature(Handle):
                 f"but was given ({', '.join(map(str, inputs))})"
             )
         return inputs
+
+    def _respelt(self, given: Mapping[str, object]) -> Mapping[str, object]:
+        """TensorFlow's Python also takes `a_b` for a key such as "a/b"."""
+        spelt = {key: re.sub(r"\W", "_", key) for key in self.inputs.keys() - given}
+        keys = {name: key for key, name in spelt.items() if name not in self.inputs}
+        is_clear = len({*spelt.values()}) == len(spelt)
+        return {keys.get(k, k): x for k, x in given.items()} if is_clear else given
 
     def _output(self, key: str) -> TensorSpec:
         if key not in self.outputs:

@@ -84,6 +84,7 @@ class ObjectGraph:
             _join(path, name): child
             for parent, path in self.paths.items()
             if parent != signatures and self.kind(parent) not in _FUNCTIONS
+            if path.rpartition(".")[2] != "keras_api"  # Keras 2 repeats a layer there.
             for name, child in self.children(parent).items()
             if self.trace_names(child) and name not in _RESOURCE_METHODS
         }

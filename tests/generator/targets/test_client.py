@@ -14,7 +14,7 @@ import genop_ops as ops
 import genop_runtime as rt
 from genop.targets.client.names import python_names
 from genop_runtime.protos.models import read_saved_model
-from tests.runtime.models.replay import MODELS, X, assert_same, recorded, revived
+from tests.runtime.models.replay import EACH_MODEL, X, assert_same, recorded, revived
 from tests.support import FIXTURES, ROOT, import_package, run, snapshot
 
 AWKWARD = [
@@ -52,17 +52,7 @@ def as_named(result):
     return tuple(map(as_named, result)) if isinstance(result, list | tuple) else result
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        (
-            name
-            if name in ("composite", "hub", "stateful", "tf1_composite")
-            else pytest.param(name, marks=pytest.mark.sweep)
-        )
-        for name in MODELS
-    ],
-)
+@pytest.mark.parametrize("name", EACH_MODEL)
 def test_each_call_agrees_with_tensorflow(client, zoo, name):
     with client(zoo / name)(zoo / name) as model:
         for kind, key, *call in recorded(zoo)[name]:

@@ -7,6 +7,7 @@ import textwrap
 from collections import namedtuple
 
 import numpy as np
+import pytest
 
 import genop_runtime as rt
 from tests.support import run
@@ -35,6 +36,12 @@ MODELS = [
     "tf1_two_graphs",
     "tf1_untagged",
 ]
+QUICK = "composite", "hub", "keras_saved", "stateful", "text", "tf1_composite"
+EACH_MODEL = [
+    pytest.param(name, marks=() if name in QUICK else pytest.mark.sweep)
+    for name in MODELS
+]
+"""For a test that `make test` runs on a few of the models, and `make sweep` on all."""
 
 
 def recorded(zoo):

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+import genop_ops as ops
 import genop_runtime as rt
 from tests.runtime.models.replay import X
 from tests.support import python
@@ -226,3 +227,22 @@ def test_a_signature_call_loads_nothing_else(zoo):
     assert "genop_runtime._models.signatures" in loaded
     for module in "_ops", "_program", "_models.contents", "protos.functions":
         assert f"genop_runtime.{module}" not in loaded
+
+
+def test_the_other_ways_in_which_tensorflow_takes_inputs(s, tmp_path):
+    a, b = (ops.placeholder(s, rt.int32) for _ in range(2))
+    signatures = {
+        "one": ({"a:0": a}, {"y": -a}),
+        "alike": ({"a/b": a, "a.b": b}, {"y": a - b}),
+    }
+    rt.save_model(tmp_path, rt.Session(s.graph), signatures)
+    one, alike = map(rt.load_saved_model(tmp_path).signatures.get, signatures)
+    assert one(2) == one(a_0=2) == {"y": -2}
+    for call in (
+        lambda: one(1, a_0=2),
+        lambda: one.run({"a:0": 1, "a_0": 2}),
+        lambda: alike(1),
+        lambda: alike(a_b=1),
+    ):
+        with pytest.raises(rt.ArgumentTypeError, match=r"takes \(a"):
+            call()

@@ -7,7 +7,7 @@ import pytest
 import genop_runtime as rt
 from genop_runtime.protos.models import read_saved_model, select_graph
 from genop_runtime.protos.objects import function_specs, variable_specs
-from tests.runtime.models.replay import MODELS, recorded, replay
+from tests.runtime.models.replay import EACH_MODEL, MODELS, recorded, replay
 
 
 def test_no_model_is_left_out(zoo):
@@ -20,7 +20,7 @@ def test_each_call_agrees_with_tensorflow(zoo, name):
         replay(model, recorded(zoo)[name])
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", EACH_MODEL)
 def test_and_again_once_saved_in_a_folder_named_like_a_pattern(zoo, name, tmp_path):
     first = shutil.copytree(zoo / name, tmp_path / "lr=[1,2]")
     rt.load_saved_model(first).save(second := tmp_path / "é *?[x\\" / "[0]")
@@ -28,7 +28,7 @@ def test_and_again_once_saved_in_a_folder_named_like_a_pattern(zoo, name, tmp_pa
     replay(rt.load_saved_model(second), recorded(zoo)[name])
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", EACH_MODEL)
 def test_the_files_alone_describe_what_is_loaded(zoo, name):
     meta_graph = select_graph(read_saved_model(zoo / name), None, name)
     model = rt.load_saved_model(zoo / name)
