@@ -1,4 +1,4 @@
-"""Describe a SavedModel and call it with ones: `python call_saved_model.py FOLDER`."""
+"""Call a SavedModel's signatures with ones: `python call_saved_model.py FOLDER`."""
 
 import sys
 
@@ -13,6 +13,10 @@ def ones(spec: rt.TensorSpec) -> object:
 
 
 with rt.load_saved_model(sys.argv[1]) as model:
-    serve = model.signatures["serving_default"]
-    print(serve)
-    print(serve(**{key: ones(spec) for key, spec in serve.inputs.items()}))
+    for signature in model.signatures.values():
+        print(signature)
+        if all(spec.kind == "dense" for spec in signature.inputs.values()):
+            inputs = {key: ones(spec) for key, spec in signature.inputs.items()}
+            print(signature.run(inputs, timeout=60))
+    print(model.functions)
+    print(model.variables)
