@@ -12,9 +12,12 @@ static bool may_free = true;
 
 static void drop_handle(Handle* handle) {
   if (may_free) {
-    Py_BEGIN_ALLOW_THREADS  // The last handle of a resource may wait for its threads.
+    // The last handle of a resource may wait for its threads.
+    int code = tf.TFE_TensorHandleDataType(handle->pointer);
+    bool may_wait = code == TF_RESOURCE || code == TF_VARIANT;
+    PyThreadState* thread = may_wait ? PyEval_SaveThread() : NULL;
     tf.TFE_DeleteTensorHandle(handle->pointer);
-    Py_END_ALLOW_THREADS
+    if (thread) PyEval_RestoreThread(thread);
   }
   Py_DECREF(handle->context);
   PyObject_Free(handle);

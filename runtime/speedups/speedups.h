@@ -1,4 +1,4 @@
-// Compiled twins of the runtime's hottest functions; see genop_runtime/_c/speedups.py.
+// Compiled twins of the runtime's hottest functions; see genop_runtime/_twins.py.
 //
 // A twin takes and gives the same objects as the Python function of its name, cffi's
 // pointers included. It checks nothing about ops or values: its callers have done that,
@@ -15,7 +15,7 @@
 #include "tensorflow.h"
 
 #define TWINS(X) \
-  X(signature) X(Tensor) X(add_named) X(run) \
+  X(are_bytes) X(signature) X(Tensor) X(add_named) X(run) \
   X(EagerTensor) X(execute) X(new_handle) X(value_of)
 
 // What Python lends: `py.ndarray`, or a twin's own original, such as `py.value_of`.

@@ -9,7 +9,7 @@
 #include "../genop_runtime/_c/api.h"
 
 struct TF_TString { char opaque[24]; };
-enum { TF_STRING = 7, TF_ALIGNMENT = 64 };
+enum { TF_STRING = 7, TF_RESOURCE = 20, TF_VARIANT = 21, TF_ALIGNMENT = 64 };
 
 #define FUNCTIONS(X) \
   X(TF_NewStatus) X(TF_GetCode) X(TF_DeleteStatus) \

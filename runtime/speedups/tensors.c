@@ -127,3 +127,13 @@ PyObject* take_value(TF_Tensor* tensor, PyObject* dtype) {
   tf.TF_DeleteTensor(tensor);
   return value;
 }
+
+// are_bytes(items), of _values/host.py
+TWIN(are_bytes) {
+  View view = {0};
+  if (!takes(1, arg_count) || PyObject_GetBuffer(args[0], &view, PyBUF_SIMPLE)) return NULL;
+  PyObject** items = view.buf;
+  size_t count = view.len / sizeof *items, i = 0;
+  while (i < count && items[i] && PyBytes_CheckExact(items[i])) i++;
+  return PyBool_FromLong(i == count);
+}

@@ -4,6 +4,7 @@ import os
 import threading
 from typing import Any, TypeAlias
 
+from .._twins import extension, lend
 from ..errors import ArgumentTypeError, FailedPreconditionError, InvalidArgumentError
 from . import declarations, loading
 
@@ -43,6 +44,7 @@ class _Library:
 
 process = _Process()
 lib = _Library()
+lend(ffi=ffi, lib=lib)
 
 
 def _after_fork() -> None:
@@ -50,6 +52,8 @@ def _after_fork() -> None:
     if process.has_threads:
         process.forked = True
         vars(lib).clear()
+        if extension:
+            extension.disconnect()
 
 
 os.register_at_fork(after_in_child=_after_fork)

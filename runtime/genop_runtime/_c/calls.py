@@ -1,9 +1,9 @@
 """The C API's conventions for failing and for returning bytes."""
 
+from .._twins import lend
 from ..errors import Error, from_status
 from .api import CData, ffi, lib, text
 from .ownership import deleter, own
-from .speedups import lend
 
 _idle_statuses: list[CData] = []  # Always OK: some functions set a status only to fail.
 

@@ -6,6 +6,7 @@ from itertools import repeat, starmap
 from operator import getitem
 from typing import NewType, Protocol
 
+from .._twins import twinned
 from .._values.host import Array, Value
 from ..dtypes import DType, string
 from ..errors import InvalidArgumentError
@@ -15,7 +16,6 @@ from .devices import Device, list_devices
 from .graphs import Setting
 from .ownership import Handle, child_deleter, deleter, own, own_all
 from .process import is_stateful
-from .speedups import twinned
 from .tensors import new_tensor, take_value
 
 TensorHandle = NewType("TensorHandle", object)

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterable, Sequence
 from typing import NewType, Protocol, TypeAlias
 
+from .._twins import twinned
 from .api import NULL, CData, c_string, ffi, lib, text
 from .calls import (
     buffer_bytes,
@@ -14,7 +15,6 @@ from .calls import (
     status_error,
 )
 from .ownership import Handle, deleter, own
-from .speedups import twinned
 
 Node = NewType("Node", object)
 """A TF_Operation, valid for as long as its graph lives."""

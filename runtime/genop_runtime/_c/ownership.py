@@ -14,8 +14,8 @@ from typing import ClassVar, NoReturn, Self
 
 import numpy as np
 
+from .._twins import extension, lend
 from .api import NULL, CData, ffi, process
-from .speedups import extension, lend
 
 
 class Deleter:

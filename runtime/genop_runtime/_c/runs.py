@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import dtypes
+from .._twins import twinned
 from .._values.host import Array, Value
 from ..dtypes import DType
 from ..errors import ArgumentTypeError
@@ -14,7 +15,6 @@ from .calls import buffer_bytes, new_buffer, new_status, status_error
 from .graphs import Node, Output
 from .ownership import deleter, own_all
 from .sessions import CSession
-from .speedups import twinned
 from .tensors import SMALL_BYTES, moved, new_tensor, take_value, view_of
 
 

@@ -18,7 +18,7 @@ def read_strings(data: CData, strings: Array) -> None:
     """
     cells = ffi.buffer(data, len(strings) * _CELL_BYTES)
     head, second, third = np.frombuffer(cells, "<i8").reshape(-1, 3).T
-    kind = head & 3
+    kind = head.astype(np.uint8) & 3
     cell = int(ffi.cast("intptr_t", data)) + _CELL_BYTES * np.arange(len(strings))
     sizes = np.where(kind & 1, head, head & np.where(kind, 0xFFFFFFFF, 0xFF)) >> 2
     nearby = cell + np.where(kind, head >> 32, 1)

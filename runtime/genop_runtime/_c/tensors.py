@@ -3,6 +3,7 @@
 import numpy as np
 
 from .. import dtypes
+from .._twins import lend
 from .._values.encoding import encode_tensor
 from .._values.host import Array, Value
 from ..dtypes import DType
@@ -10,7 +11,6 @@ from ..errors import InvalidArgumentError, ResourceExhaustedError
 from .api import NULL, CData, ffi, lib
 from .calls import checked, new_buffer
 from .ownership import borrowed, deleter, own
-from .speedups import lend
 from .strings import read_strings
 
 SMALL_BYTES = 1 << 16

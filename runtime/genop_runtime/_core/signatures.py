@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from .._c.speedups import lend, twinned
+from .._twins import lend, twinned
 from ..dtypes import BY_CODE, DType
 from .tensor import Tensor
 

@@ -6,7 +6,6 @@ from typing import Literal, cast
 
 from .._c.devices import Device
 from .._c.eager import Context, Executor, execute, new_handle, size_of
-from .._c.speedups import twinned
 from .._core.attrs import encode_string
 from .._core.backend import Backend, Placement
 from .._core.binding import flatten
@@ -16,6 +15,7 @@ from .._core.function import Library
 from .._core.op import AnyOp, Op, Plan, Result
 from .._core.scope import Scope
 from .._core.tensor import Tensor
+from .._twins import twinned
 from .._values.facts import ANONYMOUS
 from .._values.host import Array, to_array
 from ..dtypes import DType

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NoReturn, cast
 
 from .._c.graphs import Node, Output, Setting, add_named
-from .._c.speedups import twinned
 from .._core.attrs import encode_string, encode_type
 from .._core.backend import Backend, Placement
 from .._core.binding import flatten
@@ -15,6 +14,7 @@ from .._core.op import AnyOp, Op, Plan, Result
 from .._core.operation import Operation
 from .._core.scope import ANYWHERE, Scope
 from .._core.tensor import Tensor
+from .._twins import twinned
 from .._values.encoding import encode_tensor
 from .._values.fields import AttrValue
 from .._values.host import Array

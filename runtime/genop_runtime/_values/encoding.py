@@ -1,13 +1,15 @@
 """Shapes and arrays as serialized protos."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from .. import dtypes
 from ..dtypes import DType
 from .fields import Dim, TensorProto, TensorShapeProto
 from .host import Array
 from .wire import check_size, integer, nested, varint
+
+_BATCH = 1024
 
 
 def encode_dims(dims: Iterable[int] | None) -> bytes:
@@ -35,9 +37,18 @@ def _header(dtype: DType, shape: tuple[int, ...]) -> bytes:
 
 def _pack_strings(items: list[bytes]) -> bytes:
     """All the sizes as varints, then all the bytes."""
+    return b"".join([_pack_sizes(items), *_joined(items)])
+
+
+def _pack_sizes(items: list[bytes]) -> bytes | bytearray:
     try:
         if (sizes := bytearray(map(len, items))).isascii():  # Each is its own varint.
-            return bytes(sizes) + b"".join(items)
+            return sizes
     except ValueError:
         pass
-    return b"".join([*map(varint, map(len, items)), *items])
+    return b"".join(_joined(list(map(cache(varint), map(len, items)))))
+
+
+def _joined(items: list[bytes]) -> list[bytes]:
+    """The same bytes in fewer pieces: `join` needs 80 bytes of scratch for each."""
+    return [b"".join(items[i : i + _BATCH]) for i in range(0, len(items), _BATCH)]

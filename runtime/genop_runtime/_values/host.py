@@ -3,13 +3,16 @@
 import reprlib
 import struct
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 from numbers import Integral
+from operator import countOf
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from .. import dtypes
+from .._twins import twinned
 from ..dtypes import DType
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError
 
@@ -50,9 +53,9 @@ def to_array(value: object, dtype: DType) -> Array:
     if type(value) is np.ndarray:
         if value.dtype is _PLAIN.get(dtype):
             return value
-    elif type(value) in (int, float) and dtype in _PACKERS:
+    elif (type(value) is int or type(value) is float) and dtype in _PACKERS:
         try:
-            return np.ndarray((), dtype.numpy, _PACKERS[dtype](value))
+            return _scalar(_PACKERS[dtype](value), dtype)
         except (struct.error, OverflowError):
             pass  # The general path decides, and explains.
     elif isinstance(value, _LISTS) and dtype in _INDICES and _are_ints(value):
@@ -115,6 +118,12 @@ def objects_within(value: object) -> Iterator[object]:
         level = list(chain.from_iterable(inner.values()))  # type: ignore[arg-type]
     if inner:
         raise InvalidArgumentError(f"lists are nested more than {_MAX_NESTING} deep")
+
+
+@lru_cache(maxsize=256)
+def _scalar(packed: bytes, dtype: DType) -> Array:
+    """A read-only array, which all calls can therefore share."""
+    return np.ndarray((), dtype.numpy, packed)
 
 
 def _are_ints(items: HostList) -> bool:
@@ -204,12 +213,18 @@ def _unconvertible(value: object) -> Error:
 
 def _to_strings(array: Array) -> Array:
     """An object array of bytes; `str` becomes UTF-8."""
-    items = array.ravel().tolist()
-    if array.dtype.kind == "O" and set(map(type, items)) <= {bytes}:
+    items = array.ravel()
+    if array.dtype.kind == "O" and are_bytes(items):
         return array
     strings = np.empty(len(items), dtype=object)
-    strings[:] = list(map(to_bytes, items))
+    strings[:] = list(map(to_bytes, items.tolist()))
     return strings.reshape(array.shape)
+
+
+@twinned
+def are_bytes(items: Array, /) -> bool:
+    """Whether a flat, contiguous object array holds nothing else."""
+    return countOf(map(type, items.tolist()), bytes) == len(items)
 
 
 def to_bytes(value: object) -> bytes:

@@ -166,10 +166,17 @@ def test_fork_and_spawn():
     with pytest.raises(rt.FailedPreconditionError, match="spawn"):
         in_child("fork", negate, 1)
     assert in_child("spawn", negate, 1) == -1
+    s, e, y = kept[:3]
+    one = e.constant(1)
+    calls = kept[4], one.numpy, lambda: ops.neg(e, one), lambda: ops.neg(s, y)
+    for call in calls:  # From now on, they take the shortest paths.
+        call()
     if not (child := os.fork()):
         try:
-            with pytest.raises(rt.FailedPreconditionError):
-                kept[4]()
+            for call in *calls, lambda: e.constant(1):
+                with pytest.raises(rt.FailedPreconditionError):
+                    call()
+            del s, e, y, one, calls
             kept[3].close()
             kept.clear()
             gc.collect()

@@ -84,6 +84,18 @@ def test_text_keeps_its_nuls_and_becomes_utf8(scope):
     assert evaluate(scope, scope.constant(b"x\0")) == b"x\0"
 
 
+@pytest.mark.parametrize("step", [1, -2])
+def test_every_item_of_an_array_of_bytes_is_checked(e, step):
+    def ending_in(last):
+        return np.array([b"a", b"b", b"c", b"d", last], object)[::step]
+
+    for text in "é", np.bytes_("é".encode()):
+        assert [*e.constant(ending_in(text)).numpy()] == [*ending_in("é".encode())]
+    for other in None, 1, bytearray(1):
+        with pytest.raises(rt.Error, match=r"expected|ragged"):
+            e.constant(ending_in(other), rt.string)
+
+
 def test_many_strings_of_many_sizes(scope):
     words = [b"%d\0" % i * (i % 97) for i in range(5000)]
     assert evaluate(scope, ops.identity(scope, words)).tolist() == words

@@ -4,12 +4,10 @@ The Python function is the definition. A twin takes the same arguments, gives th
 result, and holds no rule of its own.
 """
 
-import os
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from ..library import speedups
-from .api import ffi, lib
+from .library import speedups
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -28,8 +26,3 @@ def twinned(function: Callable[Parameters, Result]) -> Callable[Parameters, Resu
     """The extension's function of this name if it is in use, and otherwise this one."""
     lend(**{function.__name__: function})
     return getattr(extension, function.__name__) if extension else function
-
-
-lend(ffi=ffi, lib=lib)
-if extension:  # A child must ask `lib` again, which knows whether it may run.
-    os.register_at_fork(after_in_child=extension.disconnect)
