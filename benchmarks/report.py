@@ -6,14 +6,18 @@ from pathlib import Path
 from .measure import Row
 
 HEADING = (
-    "| work | genop | reference | C | ratio | without the extension |\n"
-    "|---|--:|--:|--:|--:|--:|"
+    "| work | genop | reference | ratio | without the extension | C | genop over C |\n"
+    "|---|--:|--:|--:|--:|--:|--:|"
 )
 
 
 def table_row(row: Row) -> str:
-    amounts = (_amount(value, row.unit) for value in (row.ours, row.theirs, row.floor))
-    cells = row.work, *amounts, _ratio(row.ratio), _ratio(row.pure_ratio)
+    cells = (
+        row.work,
+        *(_amount(row.ours, row.unit), _amount(row.theirs, row.unit)),
+        *(_ratio(row.ratio), _ratio(row.pure_ratio)),
+        *(_amount(row.floor, row.unit), _ratio(row.floor and row.ours / row.floor)),
+    )
     return f"| {' | '.join(cells)} |"
 
 
@@ -24,9 +28,10 @@ def _ratio(value: float | None) -> str:
 def _amount(value: float | None, unit: str) -> str:
     if value is None:
         return ""
+    value = float(f"{value:.3g}")
     if unit == "s" and value < 1:
         value, unit = (value * 1e3, "ms") if value >= 1e-3 else (value * 1e6, "µs")
-    return f"{value:.3g} {unit}"
+    return f"{value:g} {unit}"
 
 
 def draw(rows: Sequence[Row], path: Path) -> None:
