@@ -22,6 +22,7 @@ from .view import Method
 Key = TypeVar("Key")
 
 _Saved = inspect.Parameter
+_REST = _Saved.VAR_POSITIONAL
 
 
 def signature_method(
@@ -66,20 +67,15 @@ def function_method(
     spelled = python_names(saved, "input", ["self", *classes.values()])
     parameters = {
         key: Parameter(
-            "*" * (each.kind is each.VAR_POSITIONAL) + spelled[key],
+            "*" * (each.kind is _REST) + spelled[key],
             annotator.argument(nests, f"{label}_{key}", spec.converts),
             _default(each, nests, annotator),
         )
         for key, (each, nests) in saved.items()
     }
     kinds = [each.kind for each, _ in saved.values()]
-    listed = [*map(str, parameters.values())]
-    if _Saved.VAR_POSITIONAL in kinds:  # Only then must any be passed by position.
-        passed = kinds.index(_Saved.VAR_POSITIONAL) + 1
-    else:
-        passed = 0
-        if (first := _first_keyword_only(kinds, [*parameters.values()])) < len(listed):
-            listed.insert(first, "*")
+    # Only a function with *args needs anything passed by position.
+    passed = kinds.index(_REST) + 1 if _REST in kinds else 0
     names = [(key, each.name) for key, each in parameters.items()]
     unseen = {
         spelled[key]: each.default
@@ -93,7 +89,7 @@ def function_method(
     ]
     return Method(
         name,
-        listed,
+        _listed([*parameters.values()], kinds),
         returns,
         docstring("\n\n".join(sections)),
         [
@@ -105,15 +101,15 @@ def function_method(
     )
 
 
-def _first_keyword_only(
-    kinds: Sequence[object], parameters: Sequence[Parameter]
-) -> int:
-    """A concrete function can fix an argument that comes before a required one."""
-    for index, (kind, parameter) in enumerate(zip(kinds, parameters, strict=True)):
-        is_late = not parameter.default and any(p.default for p in parameters[:index])
-        if kind is _Saved.KEYWORD_ONLY or is_late:
-            return index
-    return len(parameters)
+def _listed(parameters: Sequence[Parameter], kinds: Sequence[object]) -> list[str]:
+    """With a `*` before the first that must be passed by keyword."""
+    listed = [*map(str, parameters)]
+    for index, each in enumerate(parameters if _REST not in kinds else ()):
+        # A concrete function can fix an argument that comes before a required one.
+        is_late = not each.default and any(p.default for p in parameters[:index])
+        if kinds[index] is _Saved.KEYWORD_ONLY or is_late:
+            return [*listed[:index], "*", *listed[index:]]
+    return listed
 
 
 def _parameters(spec: FunctionSpec) -> dict[str, tuple[_Saved, list[Structure]]]:
@@ -121,7 +117,7 @@ def _parameters(spec: FunctionSpec) -> dict[str, tuple[_Saved, list[Structure]]]
     found = {}
     for name, each in spec.signature.parameters.items():
         given = [t.arguments[name] for t in spec.traces if name in t.arguments]
-        if each.kind is each.VAR_POSITIONAL:
+        if each.kind is _REST:
             found[name] = each, [item for items in given for item in items]
         elif each.kind is each.VAR_KEYWORD:
             for key in sorted({key for keywords in given for key in keywords}):

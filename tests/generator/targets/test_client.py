@@ -73,6 +73,7 @@ def test_results_are_named_and_defaults_are_the_models(client, zoo):
     result = hub.nested({"pair": [X[0], X[0]], "b": 7})
     assert (result._fields, result.a[0].high) == (("a", "z"), 7)
     assert hub.scaled(X[0]).tolist() == [3, 6, 9]
+    assert hub.variadic(z=2.0).tolist() == [2, 2, 2]
     stateful = client(zoo / "stateful")(zoo / "stateful")
     assert (stateful.add().count, stateful.add_function().count) == (6, 7)
     assert stateful.reset() == ()
@@ -200,7 +201,7 @@ def test_checkers_reject_misuse_and_nothing_else(cli, zoo, awkward, tmp_path, ch
     command = sys.executable, "-m", checker, usage, *models
     options = {"cwd": tmp_path, "status": 1}
     if checker == "mypy":
-        flags = "--strict", "--output=json", f"--cache-dir={ROOT}/.mypy_cache"
+        flags = "--strict", "--output=json"
         output = run(*command, *flags, env={"MYPYPATH": ROOT / "runtime"}, **options)
         reports = map(json.loads, output.stdout.splitlines())
         found = {(x["file"], x["line"]) for x in reports if x["severity"] == "error"}

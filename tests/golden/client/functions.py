@@ -86,6 +86,20 @@ class Model(Client):
         """
         return self._call("encoder.embed", [], {"x": x}, {})
 
+    def fixed(
+        self,
+        x: NDArray[np.float32] | Floats,
+        flag: Literal[2] = 2,
+        *,
+        y: NDArray[np.float32] | Floats,
+    ) -> np.float32:
+        """The saved function `fixed`.
+
+        Traces:
+            (x=float32[], flag=2, y=float32[]) -> float32[]
+        """
+        return self._call("fixed", [], {"x": x, "flag": flag, "y": y}, {})
+
     def grow(self, x: NDArray[np.float32] | Floats) -> None:
         """The saved function `grow`.
 
@@ -190,13 +204,18 @@ class Model(Client):
 
     def variadic(
         self,
+        first: Only[np.float32, float] = DEFAULT,
         *terms: Only[np.float32, float],
-        b: Only[np.float32, float],
+        b: Only[np.float32, float] = DEFAULT,
         z: Only[np.float32, float],
     ) -> NDArray[np.float32]:
         """The saved function `variadic`.
 
         Traces:
-            (terms=(float32[None], float32[None]), weights={'b': float32[None], 'z': float32[]}) -> float32[None]
+            (first=float32[None], terms=(float32[None],), weights={'b': float32[None], 'z': float32[]}) -> float32[None]
+            (first=float32[None], weights={'z': float32[]}) -> float32[None]
+
+        Defaults:
+            first: [1.0, 1.0, 1.0]
         """
-        return self._call("variadic", [*terms], {"b": b, "z": z}, {})
+        return self._call("variadic", [first, *terms], {"b": b, "z": z}, {})

@@ -42,6 +42,12 @@ INTERFACE = Interface(
                 inputs={"x": "float32[None, 3]"}, outputs={"result": "float32[None, 2]"}
             )
         ],
+        "fixed": [
+            Form(
+                inputs={"x": "float32[]", "flag": "2", "y": "float32[]"},
+                outputs={"result": "float32[]"},
+            )
+        ],
         "grow": [Form(inputs={"x": "float32[None]"}, outputs={"result": "None"})],
         "loop": [Form(inputs={"n": "int32[]"}, outputs={"result": "float32[]"})],
         "nested": [
@@ -136,13 +142,17 @@ INTERFACE = Interface(
         "variadic": [
             Form(
                 inputs={
+                    "first": "float32[None]",
                     "terms[0]": "float32[None]",
-                    "terms[1]": "float32[None]",
                     "weights['b']": "float32[None]",
                     "weights['z']": "float32[]",
                 },
                 outputs={"result": "float32[None]"},
-            )
+            ),
+            Form(
+                inputs={"first": "float32[None]", "weights['z']": "float32[]"},
+                outputs={"result": "float32[None]"},
+            ),
         ],
     },
 )

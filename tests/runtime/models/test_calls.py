@@ -25,7 +25,7 @@ def composite(zoo):
 
 def test_functions_go_by_attribute_path(hub, zoo):
     assert {"__call__", "encoder.embed", "bare"} <= set(hub.functions)
-    assert "untraced" not in list(hub.functions)
+    assert not {"untraced", "keras_api.embed"} & {*hub.functions}
     assert str(inspect.signature(hub.functions["__call__"])) == (
         "(x, training=False, *, scale=1.5)"
     )
