@@ -25,19 +25,20 @@ def _(s: Scope, call: Call, dloss: Tensor, dslope: Tensor) -> Gradients:
 
 @rule("SoftmaxCrossEntropyWithLogits")
 def _(s: Scope, call: Call, dloss: Tensor, dslope: Tensor) -> Gradients:
+    """The op's slope, softmax - labels, takes each row of labels to sum to 1."""
     slope, weight = call.outputs[1], ops.expand_dims(s, dloss, 1)
-    logits, labels = (ops.broadcast_to(s, x, shape_of(s, slope)) for x in call.inputs)
 
-    def dlogits() -> Tensor:
-        # The op's slope, softmax - labels, is right only if the labels sum to 1.
-        excess = ops.sum(s, labels, 1, keep_dims=True) - 1
-        dx: Tensor = weight * (slope + excess * (slope + labels))
-        if call.reached[1]:
-            dx += through_softmax(s, ops.softmax(s, logits), dslope)
-        return dx
+    def logits() -> Tensor:
+        return ops.broadcast_to(s, call.inputs[0], shape_of(s, slope))
 
+    dlogits = weight * slope
+    if call.reached[1]:
+        dlogits += through_softmax(s, ops.softmax(s, logits()), dslope)
     return unbroadcast(
-        s, call, dlogits, lambda: -weight * ops.log_softmax(s, logits) - dslope
+        s,
+        call,
+        lambda: dlogits,
+        lambda: -weight * ops.log_softmax(s, logits()) - dslope,
     )
 
 

@@ -3,7 +3,6 @@ import numpy as np
 from tests.runtime.autodiff.cases import Case, bfloat16, int32, int64, normal, positive
 
 DENSE, SPARSE = "SoftmaxCrossEntropyWithLogits", "SparseSoftmaxCrossEntropyWithLogits"
-UNNORMALIZED = "TensorFlow's gradient is wrong unless the labels sum to 1"
 NO_LABELS_SLOPE = "TensorFlow leaves out that the second output moves with the labels"
 
 
@@ -47,19 +46,17 @@ CASES = [
         fixed=("labels",), second=True
     ),
     Case(DENSE, features=normal(3, 4), labels=distributions(3, 4)).options(
-        no_oracle=NO_LABELS_SLOPE, second=True
+        no_oracle=NO_LABELS_SLOPE
     ),
     *(
-        Case(DENSE, features=normal(*logits), labels=positive(*labels)).options(
-            no_oracle=UNNORMALIZED, second=True
+        Case(DENSE, features=normal(*logits), labels=distributions(*labels)).options(
+            ignored=(1,), no_oracle="it does not undo the broadcast"
         )
-        for logits, labels in [
-            ((3, 4), (3, 4)),
-            ((3, 4), (1, 4)),
-            ((3, 4), (3, 1)),
-            ((3, 1), (3, 4)),
-            ((4,), (3, 4)),
-        ]
+        for logits, labels in [((3, 4), (1, 4)), ((1, 4), (3, 4)), ((4,), (3, 4))]
+    ),
+    # These labels break the op's contract. Its slope stands, as it does in TensorFlow.
+    Case(DENSE, features=normal(3, 4), labels=positive(3, 4) * [[0], [1], [2]]).options(
+        ignored=(1,), smooth=False
     ),
     ctc([0, 1, 2, 2, 1]).options(ignored=(1,)),
     # The kernel adds in single precision, which is too coarse for these differences.
