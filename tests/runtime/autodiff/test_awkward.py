@@ -116,3 +116,11 @@ def test_an_op_that_only_old_graphs_have(s):
     x, y = s.graph.tensor("x:0"), s.graph.tensor("y:0")
     [slope] = rt.gradients(s, y, x, [2.0, 3.0])
     assert evaluate(s, slope, {x: [0.1, 0.7]}).tolist() == [2, 3]
+
+
+@pytest.mark.parametrize("convolve", [ops.conv2d, ops.depthwise_conv2d_native])
+def test_a_filter_that_fits_nowhere(e, convolve):
+    x, w = draw(2, 2, 6, 3), draw(3, 2, 3, 2)
+    y, slopes = rt.value_and_gradients(e, lambda *xs: convolve(*xs, **IMAGES), [x, w])
+    assert y.shape[1] == 0
+    assert not any(dx.numpy().any() for dx in slopes)

@@ -62,6 +62,13 @@ def shape_of(s: Scope, x: Tensor) -> Tensor:
     return s.constant(list(shape), dtypes.int32)
 
 
+def zeros_if_empty(s: Scope, dy: Tensor, dx: Tensor) -> Tensor:
+    """`dx`, from a kernel that gives uninitialized memory if `dy` is empty."""
+    if dy.shape is not None and all(dy.shape):
+        return dx
+    return ops.select_v2(s, ops.size(s, dy, out_type=dtypes.int64) > 0, dx, 0)
+
+
 def sum_to(s: Scope, dy: Tensor, x: Tensor) -> Tensor:
     """The gradient of broadcasting `x` to the shape of `dy`."""
     shape, full = x.shape, dy.shape

@@ -18,7 +18,7 @@ from ..._values.host import Value
 from ...errors import UnimplementedError
 from ..registry import Gradients, rule
 from .calls import attrs_of
-from .common import shape_of
+from .common import shape_of, zeros_if_empty
 
 _Pair: TypeAlias = tuple[Tensor | None, Tensor | None]
 
@@ -127,10 +127,10 @@ class _Convolution:
         self, x: Tensor, w: Tensor, dy: Tensor, attrs: dict[str, Value]
     ) -> _Pair:
         s, (_, to_input, to_filter) = self.s, self.kernels
-        return (
-            to_input(s, shape_of(s, x), w, dy, **attrs) if self.needs_dx else None,
-            to_filter(s, x, shape_of(s, w), dy, **attrs) if self.needs_dw else None,
-        )
+        dx = to_input(s, shape_of(s, x), w, dy, **attrs) if self.needs_dx else None
+        if not self.needs_dw:
+            return dx, None
+        return dx, zeros_if_empty(s, dy, to_filter(s, x, shape_of(s, w), dy, **attrs))
 
 
 @rule("Conv2D", "Conv3D", "DepthwiseConv2dNative")

@@ -10,7 +10,7 @@ from ..._core.tensor import Tensor
 from ..._program.branches import cond
 from ..registry import Gradients, rule
 from .calls import attrs_of, if_needed
-from .common import conj, real_part, shape_of, unbroadcast
+from .common import conj, real_part, shape_of, unbroadcast, zeros_if_empty
 from .matrices import adjoint, excess_rows, inner, outer, sides
 
 
@@ -22,20 +22,32 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     return [-outer(s, inner(s, y, dy), y)]
 
 
-def _through_log_determinant(s: Scope, call: Call, dlog: Tensor) -> Gradients:
-    return [dlog[..., None, None] * ops.matrix_inverse(s, call.inputs[0], adjoint=True)]
-
-
 @rule("MatrixDeterminant")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return _through_log_determinant(s, call, dy * conj(s, call.outputs[0]))
+    [a], [y] = call.inputs, call.outputs
+
+    def by_inverse(s: Scope) -> Tensor:
+        inverse = ops.matrix_inverse(s, a, adjoint=True)
+        return ops.mul(s, conj(s, y)[..., None, None], inverse)
+
+    def by_svd(s: Scope) -> Tensor:
+        """Slower, but a singular matrix has no inverse."""
+        values, u, v = ops.svd(s, a)
+        others = ops.cumprod(s, values, -1, exclusive=True)
+        others *= ops.cumprod(s, values, -1, exclusive=True, reverse=True)
+        others *= ops.matrix_determinant(s, outer(s, v, u))[..., None]
+        return outer(s, u * others[..., None, :], v)
+
+    is_singular = ops.any(s, ops.reshape(s, ops.equal(s, y, 0), [-1]), 0)
+    return [dy[..., None, None] * cond(s, is_singular, by_svd, by_inverse)]
 
 
 @rule("LogMatrixDeterminant")
 def _(s: Scope, call: Call, dsign: Tensor, dlog: Tensor) -> Gradients:
     turn = dsign * conj(s, call.outputs[0])  # A complex sign moves with the phase.
-    dphase = turn - real_part(s, turn)
-    return _through_log_determinant(s, call, real_part(s, dlog) + dphase)
+    weight = real_part(s, dlog) + turn - real_part(s, turn)
+    inverse = ops.matrix_inverse(s, call.inputs[0], adjoint=True)
+    return [weight[..., None, None] * inverse]
 
 
 @rule("MatrixSquareRoot")
@@ -96,7 +108,7 @@ def _(s: Scope, call: Call, dx: Tensor) -> Gradients:
     def solve(a: Tensor, b: Tensor) -> Tensor:
         return ops.matrix_solve_ls(s, a, b, ridge, fast=call.attr("fast"))
 
-    db = solve(adjoint(s, a), dx)
+    db = zeros_if_empty(s, dx, solve(adjoint(s, a), dx))
     residual, dresidual = b - a @ x, dx - inner(s, a, db)
     if not call.attr("fast"):  # The pseudo-inverse, which ignores the regularizer.
         da = outer(s, residual, solve(a, db))

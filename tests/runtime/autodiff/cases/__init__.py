@@ -23,6 +23,7 @@ TESTED_ELSEWHERE = [
 ]
 MODES = "eager", "static", "unknown sizes", "unknown rank"
 WRONG = "finite differences disagree with it"
+UNINITIALIZED = "it gives uninitialized memory"
 bfloat16 = rt.bfloat16.numpy
 
 

@@ -1,6 +1,13 @@
 import numpy as np
 
-from tests.runtime.autodiff.cases import Case, bfloat16, int32, int64, normal
+from tests.runtime.autodiff.cases import (
+    UNINITIALIZED,
+    Case,
+    bfloat16,
+    int32,
+    int64,
+    normal,
+)
 
 EXEMPT = {
     "Conv*.data_format": "a CPU has channels first only with oneDNN",
@@ -60,6 +67,7 @@ CASES = [
     ),
     forward("Conv2D", X, W, **UNEVEN, use_cudnn_on_gpu=False),
     forward("Conv2D", (0, 7, 6, 2), W, **PLAIN),
+    forward(DEPTHWISE, (0, 7, 6, 2), W, **PLAIN).options(no_oracle=UNINITIALIZED),
     *(
         forward("Conv2D", X, W, dtype, **attrs, dilations=dilations).options(
             no_oracle=NO_KERNEL, second=dtype is np.float64

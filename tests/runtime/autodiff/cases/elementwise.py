@@ -31,12 +31,7 @@ CASES = [
         for (op, bounds), dtype in product(DOMAINS.items(), (np.float16, bfloat16))
     ),
     *(Case(op, x=2 * normal(8, dtype=complex)) for op in DOMAINS),
-    *(
-        Case(op, x=normal(4, dtype=complex)).options(
-            second=True, no_oracle=WRONG if op in FUSED else ""
-        )
-        for op in DOMAINS
-    ),
+    *(Case(op, x=normal(4, dtype=complex)).options(second=True) for op in DOMAINS),
     *(
         Case(op, x=np.array([0.0, 1, -1, 30, -800])).options(smooth=False)
         for op in [*DOMAINS, "Abs", "Sign"]

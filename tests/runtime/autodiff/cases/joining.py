@@ -2,8 +2,6 @@ import numpy as np
 
 from tests.runtime.autodiff.cases import Case, bfloat16, int32, int64, normal
 
-OVERWRITTEN = "it gives a gradient to rows that were overwritten"
-
 
 def in_dtype(dtype):
     def x(*shape):
@@ -28,9 +26,7 @@ def stitches(op):
         ),
         Case(op, indices=[int32([1, 0])], data=[normal(2, 0)]),
         Case(op, indices=[int32([])], data=[normal(0, 2)]),
-        Case(op, indices=[int32([1, 0, 1])], data=[normal(3, 2)]).options(
-            no_oracle=OVERWRITTEN
-        ),
+        Case(op, indices=[int32([1, 0, 1])], data=[normal(3, 2)]),
     ]
 
 
@@ -76,5 +72,5 @@ CASES = [
         "DynamicStitch",
         indices=[int32([0, 1, 2]), int32([1])],
         data=[normal(3), normal(1)],
-    ).options(no_oracle=OVERWRITTEN),
+    ),
 ]

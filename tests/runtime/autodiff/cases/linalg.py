@@ -79,6 +79,10 @@ def cases(dtype):
         ).options(no_oracle=if_complex)
 
 
+SINGULAR = np.array(
+    [[[1, 2, 3], [2, 4, 6], [1, 0, -1]], np.ones((3, 3)), regular(3, 3)]
+)
+
 CASES = [
     *cases(np.float64),
     *cases(np.complex128),
@@ -93,6 +97,10 @@ CASES = [
     ),
     Case("MatrixSquareRoot", input=regular(4, 4) * 1e-3),
     Case("MatrixSquareRoot", input=np.eye(3)),
+    Case("MatrixDeterminant", input=SINGULAR),
+    Case("MatrixDeterminant", input=SINGULAR * [1j, 2, 1 - 1j]),
+    Case("MatrixDeterminant", input=np.eye(3)).options(second=True, no_oracle=WRONG),
+    Case("MatrixSolveLs", matrix=normal(40, 0), rhs=normal(40, 3), l2_regularizer=0.0),
     Case(
         "BandedTriangularSolve", matrix=heavy(0, 2, 4, dtype=float), rhs=normal(3, 4, 2)
     ),

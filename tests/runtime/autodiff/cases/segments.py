@@ -3,6 +3,7 @@ from itertools import product
 import numpy as np
 
 from tests.runtime.autodiff.cases import (
+    UNINITIALIZED,
     WRONG,
     Case,
     bfloat16,
@@ -71,9 +72,7 @@ CASES = [
     *(sparse(op, normal(5, 2, 3), int32) for op in ALL_SPARSE),
     *(sparse(op, normal(5), int64, sparse_gradient=True) for op in ALL_SPARSE),
     *(
-        sparse(op, normal(50, 2), int32, [], []).options(
-            no_oracle="it gives uninitialized memory"
-        )
+        sparse(op, normal(50, 2), int32, [], []).options(no_oracle=UNINITIALIZED)
         for op in ALL_SPARSE
     ),
     *(

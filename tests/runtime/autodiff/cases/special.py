@@ -1,6 +1,13 @@
 import numpy as np
 
-from tests.runtime.autodiff.cases import Case, bfloat16, distinct, positive, uniform
+from tests.runtime.autodiff.cases import (
+    WRONG,
+    Case,
+    bfloat16,
+    distinct,
+    positive,
+    uniform,
+)
 
 EVERYWHERE = [f"Bessel{kind}" for kind in "I0 I0e I1 I1e J0 J1".split()]
 EVERYWHERE += "Erf", "Erfc", "Lgamma", "Digamma"
@@ -21,9 +28,10 @@ CASES = [
         Case(op, x=np.array([0.0, 1])).options(smooth=False)
         for op in EVERYWHERE[:8] + WITHOUT_HALF
     ),
+    Case("Spence", x=np.array(1.0)).options(second=True, no_oracle=WRONG),
     *(
-        Case(op, x=np.array(x)).options(second=True, no_oracle="it gives NaN")
-        for op, x in [("Spence", 1.0), ("BesselI1", 0.0), ("BesselJ1", 0.0)]
+        Case(op, x=np.array(0.0)).options(second=True)
+        for op in ("BesselI1", "BesselJ1")
     ),
     *(Case(op, a=positive(2, 1), x=positive(3)) for op in ("Igamma", "Igammac")),
     Case("Igamma", a=positive(3), x=positive(3)).options(fixed=["a"], second=True),
