@@ -19,7 +19,7 @@ class Rivals(NamedTuple):
     """The same work in C."""
     pure: Trial | None = None
     """`ours` without the extension, if one process can time both."""
-    rounds: int = 41
+    rounds: int = 31
     unit: str = "s"
 
 

@@ -14,7 +14,7 @@ def compiled(source: Path, folder: Path, *flags: str) -> Path:
     wheel, target = wheel_folder(), folder / source.stem
     if not target.exists():
         compiler = "cc" if source.suffix == ".c" else "c++"
-        paths = f"-I{wheel}/include", f"-L{wheel}", f"-Wl,-rpath,{wheel}"
+        paths = f"-isystem{wheel}/include", f"-L{wheel}", f"-Wl,-rpath,{wheel}"
         libraries = "-l:libtensorflow_cc.so.2", "-l:libtensorflow_framework.so.2"
         flags = "-O2", "-DNDEBUG", *flags, *paths
         run(compiler, *flags, source, "-o", target, *libraries)
