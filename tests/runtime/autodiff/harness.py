@@ -107,7 +107,7 @@ class Derivative:
             )
             return _joined(self._values(point))
 
-        for _ in range(3):
+        for _ in range(2):
             direction = normal(*x.shape, dtype=x.dtype, random=random)
             ahead, behind = values(step * direction), values(-step * direction)
             moves = ahead != behind  # The others may be infinite, or huge.

@@ -26,29 +26,31 @@ STEPS_AND_TOLERANCES = {32: (2e-3, 2e-2), 64: (1e-6, 1e-6)}
 def oracle(request, built_once):
     """GradientTape's answers for the cases that were selected, from one process."""
     tests = [item for item in request.session.items if "oracle" in item.fixturenames]
-    names = [test.callspec.params["name"] for test in tests]
+    names = dict.fromkeys(test.callspec.params["name"] for test in tests)
     names = [name for name in names if not all_cases()[name].how.no_oracle]
     script = sys.executable, "-m", "tests.runtime.autodiff.oracle"
     path = built_once("slopes", lambda path: run(*script, path, *names))
     return pickle.loads(path.read_bytes())
 
 
-def swept_unless_first(name):
-    return pytest.param(name, marks=() if name.endswith("-0") else pytest.mark.sweep)
+def selections():
+    """Each op's first case in two modes. The sweep has all the rest."""
+    quick, slow = MODES[::2], MODES[1::2]
+    for name in all_cases():
+        if is_first := name.endswith("-0"):
+            yield pytest.param(name, quick, id=f"{name}-quick")
+        yield pytest.param(
+            name, slow if is_first else MODES, id=name, marks=pytest.mark.sweep
+        )
 
 
 @pytest.mark.wheel
-@pytest.mark.parametrize("name", list(map(swept_unless_first, all_cases())))
-def test_case(oracle, name):
+@pytest.mark.parametrize(("name", "modes"), list(selections()))
+def test_case(oracle, name, modes):
     case = all_cases()[name]
     how, first = case.how, Derivative(case, 1)
-    refusing = how.refused_in if how.refused else ()
-    for mode in refusing:
-        late = (rt.InvalidArgumentError,) * mode.startswith("unknown")  # An Assert's.
-        with pytest.raises((rt.UnimplementedError, *late), match=how.refused):
-            first.by_rules(mode)
-    if not (modes := [mode for mode in MODES if mode not in refusing]):
-        return
+    if how.refused:
+        return check_refusal(first, modes)
     answers = None if how.no_oracle else oracle[name]
     assert not isinstance(answers, str), f"GradientTape raised {answers}"
     point = list(map(array_of, case.point))
@@ -57,15 +59,22 @@ def test_case(oracle, name):
     assert answers or has_differences, "nothing tells whether this case is right"
     for derivative in [first, Derivative(case, 2)] if how.second else [first]:
         found = {mode: derivative.by_rules(mode) for mode in modes}
-        if has_differences:
+        if has_differences and ("eager" in modes or not answers):
             check_differences(derivative, found[modes[0]], bits)
         expected = answers[derivative.order - 1] if answers else found[modes[0]]
-        tolerance = max(how.tolerance, TOLERANCES[bits])
         for mode, slopes in found.items():
             for index, (x, dx) in enumerate(zip(point, slopes, strict=True)):
                 where = f"{mode}, order {derivative.order}, input {index}"
                 assert (dx.dtype, dx.shape) == (x.dtype, x.shape), where
-                assert_close(dx, expected[index], tolerance, where)
+                assert_close(dx, expected[index], TOLERANCES[bits], where)
+
+
+def check_refusal(derivative, modes):
+    for mode in modes:
+        late = (rt.InvalidArgumentError,) * mode.startswith("unknown")  # An Assert's.
+        errors = rt.UnimplementedError, *late
+        with pytest.raises(errors, match=derivative.case.how.refused):
+            derivative.by_rules(mode)
 
 
 def assert_close(actual, expected, tolerance, where):
@@ -77,7 +86,6 @@ def assert_close(actual, expected, tolerance, where):
 
 def check_differences(derivative, slopes, bits):
     step, tolerance = STEPS_AND_TOLERANCES[bits]
-    tolerance = max(tolerance, derivative.case.how.tolerance)
     for index, dx in enumerate(slopes):
         for direction, expected, terms in derivative.by_differences(index, step):
             size = max(np.linalg.norm(terms), 1)

@@ -39,12 +39,8 @@ class Options:
     """False at a tie or a kink, where finite differences tell nothing."""
     second: bool = False
     """Whether the gradient is differentiated too."""
-    tolerance: float = 0
-    """A relative error to allow, where that is more than the dtype's own."""
     refused: str = ""
     """A pattern for the UnimplementedError that the gradient raises."""
-    refused_in: tuple = MODES
-    """The modes in which it is refused."""
     no_oracle: str = ""
     """Why GradientTape's answer cannot be the expected one."""
 
