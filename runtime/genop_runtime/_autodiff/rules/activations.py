@@ -9,6 +9,9 @@ from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
 from .calls import attrs_of, if_needed
 
+_SELU_SCALE = 1.0507009873554805
+_SELU_FLOOR = 1.6732632423543772 * _SELU_SCALE
+
 
 @rule("Relu")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
@@ -40,14 +43,15 @@ def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
     )
 
 
-@rule("Elu")
+@rule("Elu", "Selu")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return [ops.elu_grad(s, dy, call.outputs[0])]
-
-
-@rule("Selu")
-def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return [ops.selu_grad(s, dy, call.outputs[0])]
+    # Not by the fused kernels, which read a result that has rounded x away.
+    [x] = call.inputs
+    is_linear = x >= 0
+    slope = ops.exp(s, ops.select_v2(s, is_linear, 0, x))
+    if call.type == "Selu":
+        slope = ops.select_v2(s, is_linear, _SELU_SCALE, _SELU_FLOOR * slope)
+    return [dy * slope]
 
 
 @rule("EluGrad", "SeluGrad")

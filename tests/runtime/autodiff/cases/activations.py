@@ -25,6 +25,10 @@ CASES = [
         Case("LeakyRelu", features=distinct(6), alpha=alpha).options(second=True)
         for alpha in (-0.5, 0.0, 3.0)
     ),
+    *(
+        Case(op, features=np.array([-1e-20, 800, -800, np.nan])).options(smooth=False)
+        for op in ELEMENTWISE
+    ),
     Case("Softplus", features=np.array([-800.0, 800.0])).options(second=True),
     *(
         Case(f"{op}Grad", gradients=normal(8), features=distinct(8) * 20)
