@@ -7,6 +7,7 @@ import pytest
 import genop_ops as ops
 import genop_runtime as rt
 from genop_runtime import protos, registry
+from genop_runtime._autodiff.registry import built_in_rules
 from tests.support import FIXTURES, compile_op, genop, python
 
 pytestmark = [pytest.mark.sweep, pytest.mark.wheel]
@@ -38,6 +39,7 @@ def test_most_ops_with_a_gradient_in_python_have_a_rule(public):
         print(*(op for op in gradients.list() if gradients.lookup(op)))
     """
     theirs = public.intersection(python(listing).stdout.split())
+    assert built_in_rules().keys() <= public
     ours = set(filter(rt.has_gradient, theirs))
     assert len(ours) >= 300
     for family in FAMILIES:

@@ -62,6 +62,12 @@ def shape_of(s: Scope, x: Tensor) -> Tensor:
     return s.constant(list(shape), dtypes.int32)
 
 
+def axis_mask(s: Scope, axes: Tensor, rank: Tensor) -> Tensor:
+    """For each axis, whether it is one of `axes`, which may count from the end."""
+    column = ops.reshape(s, cast_like(s, axes, rank), [-1, 1])
+    return ops.any(s, ops.equal(s, column % rank, ops.range(s, 0, rank, 1)), 0)
+
+
 def zeros_if_empty(s: Scope, dy: Tensor, dx: Tensor) -> Tensor:
     """`dx`, from a kernel that gives uninitialized memory if `dy` is empty."""
     if dy.shape is not None and all(dy.shape):

@@ -9,15 +9,7 @@ from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .common import cast_like, conj, divided, real_part, shape_of
-
-
-def _is_reduced(s: Scope, call: Call) -> Tensor:
-    """A bool for each axis of the input."""
-    x, axes = call.inputs
-    rank = ops.rank(s, x)
-    column = ops.reshape(s, cast_like(s, axes, rank), [-1, 1])
-    return ops.any(s, ops.equal(s, column % rank, ops.range(s, 0, rank, 1)), 0)
+from .common import axis_mask, cast_like, conj, divided, real_part, shape_of
 
 
 def _aligned(s: Scope, call: Call, y: Tensor) -> Tensor:
@@ -27,7 +19,8 @@ def _aligned(s: Scope, call: Call, y: Tensor) -> Tensor:
         return y
     if axes.shape in ((), (1,)):
         return ops.expand_dims(s, y, axes)
-    return ops.reshape(s, y, ops.select_v2(s, _is_reduced(s, call), 1, shape_of(s, x)))
+    is_reduced = axis_mask(s, axes, ops.rank(s, x))
+    return ops.reshape(s, y, ops.select_v2(s, is_reduced, 1, shape_of(s, x)))
 
 
 @rule("Sum", "Mean")
@@ -56,8 +49,10 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 @rule("Prod")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     """Each factor's slope is the product of those before it and those after it."""
-    x, groups = call.inputs[0], ops.cast(s, _is_reduced(s, call), dtypes.int32)
-    axes = ops.range(s, 0, ops.rank(s, x), 1)
+    x, reduced = call.inputs
+    rank = ops.rank(s, x)
+    groups = ops.cast(s, axis_mask(s, reduced, rank), dtypes.int32)
+    axes = ops.range(s, 0, rank, 1)
     order = ops.concat_v2(s, ops.dynamic_partition(s, axes, groups, 2), 0)
     moved = ops.transpose(s, x, order)
     rows = ops.reshape(

@@ -5,7 +5,7 @@ from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .common import conj, shape_of
+from .common import axis_mask, conj, shape_of
 from .places import numbered, of_filler, only_where, send_back
 
 
@@ -65,9 +65,7 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 @rule("SparseReduceSum")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     indices, _, shape, axes = call.inputs
-    rank = ops.size(s, shape)
-    named = ops.equal(s, ops.reshape(s, axes, [-1, 1]) % rank, ops.range(s, 0, rank, 1))
-    kept = ops.select_v2(s, ops.any(s, named, 0), 1, shape)
+    kept = ops.select_v2(s, axis_mask(s, axes, ops.size(s, shape)), 1, shape)
     dx = ops.gather_nd(s, ops.reshape(s, dy, kept), indices % kept)
     return [None, dx, None, None]
 
