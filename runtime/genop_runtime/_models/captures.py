@@ -82,11 +82,13 @@ class Captures:
 
 def _call_node(name: str, function: Function, inputs: Mapping[str, Tensor]) -> Message:
     """By hand, since no generated function can set the attr that asks for XLA."""
-    attrs = {
+    fields = {
         "f": {"func": {"name": function.name}},
         "Tin": {"list": {"type": [x.dtype.code for x in inputs.values()]}},
         "Tout": {"list": {"type": [dtype.code for dtype in function.output_dtypes]}},
     }
+    # protobuf 4 takes no dict for a map's value.
+    attrs = {key: protos.new("AttrValue", **value) for key, value in fields.items()}
     own = protos.parse("FunctionDef", function.definition).attr
     if MUST_COMPILE in own:
         attrs[MUST_COMPILE] = own[MUST_COMPILE]

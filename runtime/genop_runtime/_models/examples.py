@@ -29,9 +29,9 @@ def encode_example(features: Mapping[str, object]) -> bytes:
     return bytes(example.SerializeToString(deterministic=True))
 
 
-def _feature(value: object) -> dict[str, object]:
+def _feature(value: object) -> protos.Message:
     if isinstance(value, list | tuple) and not value:
-        return {}
+        return protos.new("Feature")
     dtype = infer_dtype([value])
     if dtype is dtypes.string:
         field = "bytes_list"
@@ -39,4 +39,5 @@ def _feature(value: object) -> dict[str, object]:
         field, dtype = "int64_list", dtypes.int64
     else:
         field, dtype = "float_list", dtypes.float32
-    return {field: {"value": to_array(value, dtype).ravel().tolist()}}
+    items = to_array(value, dtype).ravel().tolist()
+    return protos.new("Feature", **{field: {"value": items}})
