@@ -23,7 +23,13 @@ prepare() {
 
 check() {
   "$python" -m pytest --quiet --numprocesses auto --maxprocesses 2 --dist loadfile \
-    tests/runtime "$@"
+    -m "not sweep" tests/runtime "$@"
+}
+
+# As an oracle, 2.15 lacks two ops' gradients, and its Keras 2 gives other names.
+check_oldest() {
+  check -k "not (Softsign or AdjustContrastv2 or test_a_signature_call_loads_nothing_else \
+    or test_variables_go_by_their_authors_names or test_updates_through_handles)"
 }
 
 # Each dependency, and this machine's TensorFlow, pinned to its floor.
@@ -48,10 +54,10 @@ for target; do
   case $target in
     wheel-2.15)
       prepare "$target" python=3.11 "tensorflow-cpu==2.15.*"
-      check ;;
+      check_oldest ;;
     conda-2.19)
       prepare "$target" "python=3.11 libtensorflow=2.19.*=cpu*" ""
-      GENOP_TEST_EXPORTER=$PWD/.venv/bin/python check -m "not wheel" ;;
+      GENOP_TEST_EXPORTER=$PWD/.venv/bin/python check -m "not (sweep or wheel)" ;;
     python-3.13)
       prepare "$target" python=3.13 "tensorflow-cpu==2.22.*"
       check ;;
@@ -62,7 +68,7 @@ for target; do
       rm -rf "$work/lowest_ops"
       "$work/$target/bin/genop" generate --out "$work/lowest_ops"
       (cd "$work" && "$python" -c "from lowest_ops import *")
-      check ;;
+      check_oldest ;;
     *)
       echo "unknown target $target" >&2
       exit 2 ;;

@@ -24,7 +24,6 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { os: ubuntu-latest, python: "3.11", tensorflow: "2.15" }
           - { os: ubuntu-latest, python: "3.12", tensorflow: "2.22" }
           - { os: ubuntu-latest, python: "3.13", tensorflow: "2.22" }
           - { os: ubuntu-latest, python: "3.14", tensorflow: "2.22" }
@@ -44,7 +43,12 @@ jobs:
       - run: genop doctor
       - run: pytest -n auto --dist loadfile -m "not sweep" tests/runtime/${{ matrix.folders }}
 
+  # The same, on the oldest TensorFlow, a standalone library and the lowest versions.
   compat:
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [wheel-2.15, conda-2.19, lowest]
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
@@ -53,4 +57,4 @@ jobs:
           python-version: "3.11"
       - uses: mamba-org/setup-micromamba@v2
       - run: make generate
-      - run: tools/compat.sh conda-2.19 lowest
+      - run: tools/compat.sh ${{ matrix.target }}

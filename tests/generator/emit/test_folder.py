@@ -121,7 +121,7 @@ def test_a_full_disk(pkg):
         genop.cli.main()
     """
     before = snapshot(pkg.parent)
-    env = {"PYTHONDONTWRITEBYTECODE": 1}
+    env = {"PYTHONDONTWRITEBYTECODE": 1, "COVERAGE_PROCESS_CONFIG": None}
     failed = python(code, *ARGUMENTS, cwd=pkg.parent, env=env, status=2)
     assert failed.stderr == "Error: cannot write pkg: File too large\n"
     assert snapshot(pkg.parent) == before
