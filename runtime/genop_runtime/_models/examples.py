@@ -31,7 +31,7 @@ def encode_example(features: Mapping[str, object]) -> bytes:
 
 def _feature(value: object) -> protos.Message:
     if isinstance(value, list | tuple) and not value:
-        return protos.new("Feature")
+        return protos.new("Example.Feature")
     dtype = infer_dtype([value])
     if dtype is dtypes.string:
         field = "bytes_list"
@@ -40,4 +40,4 @@ def _feature(value: object) -> protos.Message:
     else:
         field, dtype = "float_list", dtypes.float32
     items = to_array(value, dtype).ravel().tolist()
-    return protos.new("Feature", **{field: {"value": items}})
+    return protos.new("Example.Feature", **{field: {"value": items}})
