@@ -82,7 +82,7 @@ class Captures:
 
 def _call_node(name: str, function: Function, inputs: Mapping[str, Tensor]) -> Message:
     """By hand, since no generated function can set the attr that asks for XLA."""
-    fields = {
+    fields: dict[str, dict[str, object]] = {
         "f": {"func": {"name": function.name}},
         "Tin": {"list": {"type": [x.dtype.code for x in inputs.values()]}},
         "Tout": {"list": {"type": [dtype.code for dtype in function.output_dtypes]}},
