@@ -16,6 +16,7 @@ from .._core.scope import ANYWHERE, Scope
 from .._core.tensor import Tensor
 from .._twins import twinned
 from .._values.encoding import encode_tensor
+from .._values.facts import facts
 from .._values.fields import AttrValue
 from .._values.host import Array
 from .._values.shapes import Shape, ShapeLike, from_dims, to_dims
@@ -105,7 +106,7 @@ class GraphBackend(Backend[Tensor]):
             self.owner.add_function(function)
         _, device, control_inputs, colocations = placement
         return self.owner.add_node(
-            op_type,
+            node_type(op_type, functions),
             name,
             inputs,
             settings,
@@ -204,6 +205,17 @@ class GraphBackend(Backend[Tensor]):
 
     def _nodes(self, ops: Iterable[Operation]) -> list[Node]:
         return [self.own_operation(op).node for op in ops]
+
+
+def node_type(op_type: bytes, functions: Sequence[Function]) -> bytes:
+    """TensorFlow merges and folds stateless nodes, whatever their functions do.
+
+    Merging would drop an effect, and folding a long loop overflows the stack.
+    """
+    if functions and (known := facts(op_type.decode())).stateful_twin:
+        if known.loops or any(function.is_stateful for function in functions):
+            return known.stateful_twin.encode()
+    return op_type
 
 
 def _refuse(stranger: Tensor | Operation) -> NoReturn:

@@ -19,10 +19,10 @@ from .._core.op import Op, Plan, Result
 from .._core.operation import Operation
 from .._core.scope import Scope
 from .._core.tensor import Tensor
-from .._graph.backend import GraphBackend
+from .._graph.backend import GraphBackend, node_type
 from .._graph.graph import Graph, backend_of
 from .._graph.store import Store
-from .._values.facts import ANONYMOUS, facts
+from .._values.facts import ANONYMOUS
 from .._values.shapes import Shape, ShapeLike
 from ..dtypes import DType
 from ..registry import op_def
@@ -120,9 +120,8 @@ class Body(GraphBackend):
         # The graph that calls the body will need their definitions; this one does not.
         self.owner.traced.update((function.name, function) for function in functions)
         self.spans_devices |= placement.device not in (b"", self.scope.placement.device)
+        op_type = node_type(op_type, functions)
         calls_state = any(function.is_stateful for function in functions)
-        if calls_state and (twin := facts(op_type.decode()).stateful_twin):
-            op_type = twin.encode()
         if not (calls_state or has_effects(op_type.decode())):
             return super().add(placement, op_type, name, inputs, settings)
         waits = tuple(dict.fromkeys(placement.control_inputs + self._last_effect))

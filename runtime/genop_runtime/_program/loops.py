@@ -165,7 +165,6 @@ def _add_loop(
     # Only this op looks for a timeout or a closed session.
     cond = tester.finish(f"{name}_cond", [ops.loop_cond(tester.scope, test)], captures)
     body = stepper.finish(f"{name}_body", [*results, *unchanged], captures)
-    # Never the stateless op: folding one into a constant overflows the stack.
     outputs = ops.while_(
         scope.with_control_dependencies(*cond.awaited, *body.awaited),
         [*variables, *captures],

@@ -156,3 +156,21 @@ def test_deep_nesting_holds_each_function_once(s):
 
     [y] = ops.partitioned_call(s, [], INT, outermost := nest(100))
     assert len(outermost.callees) == 1 and evaluate(s, y) == 2
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda s, f: ops.partitioned_call(s, [], INT, f),
+        lambda s, f: ops.stateless_if(s, True, [], INT, f, f),
+        lambda s, f: ops.stateless_case(s, 0, [], INT, [f]),
+    ],
+)
+def test_equal_calls_of_a_stateful_function_are_not_merged(s, call):
+    count = rt.Variable(s, 0, name="count")
+    bump = rt.function(lambda s: (count.assign_add(s, 1), 0), [])
+    [first], [second] = call(s, bump), call(s, bump)
+    with rt.Session(s.graph) as session:
+        session.initialize()
+        session.run(first + second)
+        assert session.variables["count"] == 2

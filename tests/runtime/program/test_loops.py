@@ -165,3 +165,22 @@ def test_long_and_endless_loops():
         assert session.run(long) == 50_000
         with pytest.raises(rt.DeadlineExceededError):
             session.run(endless, timeout=0.1)
+
+
+@isolated
+def test_no_long_loop_on_constants_is_folded():
+    test, step = (rt.function(f, [rt.int32]) for f in (below(50_000), increment))
+
+    def loop(s):
+        return ops.stateless_while(s, [0], test, step)
+
+    holder, ints = rt.function(loop, []), [rt.int32]
+    s = rt.Scope()
+    loops = (
+        loop(s),
+        ops.partitioned_call(s, [], ints, holder),
+        ops.stateless_if(s, True, [], ints, holder, holder),
+        ops.stateless_case(s, 0, [], ints, [holder]),
+    )
+    assert evaluate(s, [count + 1 for [count] in loops]) == [50_001] * 4
+    assert int(ops.partitioned_call(rt.EagerScope(), [], ints, holder)[0]) == 50_000
