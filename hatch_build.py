@@ -29,9 +29,10 @@ class BuildHook(BuildHookInterface):  # type: ignore[type-arg]
         return [] if os.environ.get("GENOP_LIBTENSORFLOW") else TENSORFLOW
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        # First, since generating imports the runtime, which refuses a stale extension.
+        compiling = subprocess.run([sys.executable, "tools/speedups.py"], cwd=self.root)
         for program in ["tools/runtime_ops.py"], ["-c", GENERATE]:
             subprocess.run([sys.executable, *program], cwd=self.root, check=True)
-        compiling = subprocess.run([sys.executable, "tools/speedups.py"], cwd=self.root)
         if not compiling.returncode:
             platform = re.sub(r"\W", "_", sysconfig.get_platform())
             build_data.update(pure_python=False, tag=f"cp311-abi3-{platform}")
