@@ -82,6 +82,8 @@ def read_checkpoint(prefix: AnyPath) -> Checkpoint:
     For a SavedModel, this gives the one that holds its variables.
     """
     path = as_path(prefix)
+    if os.path.isfile(f"{path}{_INDEX}") and not path.is_dir():
+        return Checkpoint(path)  # Whatever else goes by that name.
     found = identify(path)
     if found and found.kind is Kind.SAVED_MODEL:
         if not (found := identify(found.path / CHECKPOINT)):

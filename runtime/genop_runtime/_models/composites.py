@@ -73,6 +73,8 @@ class Sparse:
         """The size of each dimension, as a vector."""
         if self.values.ndim != 1 or self.dense_shape.ndim != 1:
             raise InvalidArgumentError("values and dense_shape must be vectors")
+        if (self.dense_shape < 0).any():
+            raise InvalidArgumentError(f"dense_shape {self.dense_shape} is negative")
         expected = len(self.values), len(self.dense_shape)
         if not self.indices.size and 0 in expected:
             self.indices = self.indices.reshape(expected)
@@ -92,7 +94,8 @@ class Sparse:
         dense = np.zeros(self.dense_shape, self.values.dtype)
         if dense.dtype == object:
             dense[...] = b""
-        dense[tuple(self.indices.T)] = self.values
+        # A leading axis gives even a scalar something to index.
+        dense[None][(np.zeros(len(self.values), int), *self.indices.T)] = self.values
         return dense
 
     def __repr__(self) -> str:
@@ -182,8 +185,12 @@ def _is_row(item: Value) -> bool:
 
 def _array(value: object) -> Array:
     """Python's numbers keep their full width, until a call asks for a dtype."""
-    is_text = infer_dtype([value]) is dtypes.string
-    return to_array(value, dtypes.string) if is_text else np.asarray(value)
+    if (dtype := infer_dtype([value])) is dtypes.string:
+        return to_array(value, dtype)
+    array = np.asarray(value)
+    if dtype.numpy.kind in "iu" and array.dtype.kind == "f":  # As from [2**63, 1].
+        return to_array(value, dtypes.int64 if (array < 0).any() else dtypes.uint64)
+    return array
 
 
 def _integers(value: object) -> Array:

@@ -12,14 +12,14 @@ from .._eager.backend import EagerScope
 from .._graph.graph import Graph, backend_of
 from .._graph.session import Session
 from .._values.facts import facts
-from .._values.host import Value
+from .._values.host import Value, to_bytes
 from .._values.shapes import to_dims
 from .._values.traversal import closure
 from ..dtypes import DType
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError
 from ..protos import Message
 from ..protos.files import CHECKPOINT, MODEL_FILES, AnyPath, as_path
-from ..protos.models import is_variable
+from ..protos.models import RESERVED_KEYS, is_variable
 from ..registry import tensorflow_version
 from .checkpoints import save_tensors
 from .swap import staged_model
@@ -62,9 +62,9 @@ def save_model(
     variables = named_variables(session, needed)
     for key, sides in signatures.items():
         try:
-            needed += _describe(
-                meta_graph.signature_def[_key(key)], session.graph, sides
-            )
+            if _key(key).startswith(RESERVED_KEYS):
+                raise InvalidArgumentError("TensorFlow reserves such keys")
+            needed += _describe(meta_graph.signature_def[key], session.graph, sides)
         except Error as error:
             raise error.within(f"signature {key!r}") from None
     editor = session.graph.edit()
@@ -133,7 +133,7 @@ def _describe(signature: Message, graph: Graph, sides: Value) -> list[str]:
 def _key(key: object) -> str:
     if not isinstance(key, str):
         raise ArgumentTypeError(f"a key must be a str, not {key!r}")
-    return key
+    return to_bytes(key).decode()
 
 
 def _tensor(graph: Graph, item: object) -> Tensor:

@@ -74,7 +74,7 @@ def to_array(value: object, dtype: DType) -> Array:
         raise ArgumentTypeError(f"expected {dtype}, got the text {_show(value)}")
     if target.kind in "iu" and _may_be_rounded(array, value):
         _require(array.imag == 0, array, dtype)
-        items = [number.real for number in np.array(value, dtype=object).flat]
+        items = [np.real(number) for number in np.array(value, dtype=object).flat]
         array = np.array(items, dtype=object).reshape(array.shape)
     return _cast(array, dtype)
 

@@ -14,6 +14,8 @@ from .files import MODEL_FILES, Kind, identify, misplaced, parse_model_file
 from .specs import TensorSpec as TensorSpec
 from .specs import tensor_spec
 
+RESERVED_KEYS = "__saved_model_"
+"""What starts the key of a SignatureDef that is no entry point."""
 _REF_VARIABLES = "Variable", "VariableV2"
 
 
@@ -76,7 +78,7 @@ def select_graph(model: Message, tags: Collection[str] | None, path: object) -> 
 def signature_defs(meta_graph: Message) -> dict[str, Message]:
     """The signatures meant for callers, by key."""
     signatures = sorted(meta_graph.signature_def.items())
-    return {k: v for k, v in signatures if not k.startswith("__saved_model_")}
+    return {k: v for k, v in signatures if not k.startswith(RESERVED_KEYS)}
 
 
 def signature_specs(meta_graph: Message) -> dict[str, SignatureSpec]:

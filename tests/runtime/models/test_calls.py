@@ -246,3 +246,17 @@ def test_the_other_ways_in_which_tensorflow_takes_inputs(s, tmp_path):
     ):
         with pytest.raises(rt.ArgumentTypeError, match=r"takes \(a"):
             call()
+
+
+@pytest.mark.parametrize("values", [[2**63 + 1, 1], [np.uint64(2**53 + 1), -1]])
+def test_a_composite_keeps_huge_integers(values):
+    exact = list(map(int, values))
+    assert rt.Ragged.from_list([values]).to_list() == [exact]
+    assert rt.Sparse([[0], [1]], values, [2]).to_dense().tolist() == exact
+
+
+def test_sparse_values_of_odd_shapes():
+    assert rt.Sparse([[]], [3], []).to_dense() == 3
+    assert rt.Sparse([], [], []).to_dense() == 0
+    with pytest.raises(rt.InvalidArgumentError, match="negative"):
+        rt.Sparse([], [], [-1, 2])

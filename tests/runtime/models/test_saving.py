@@ -318,3 +318,17 @@ def test_a_killed_save_leaves_the_old_or_the_new(zoo, tmp_path, kind):
     old, new = ("5", "6") if kind == "model" else ("{'a': 1.0}", "{'a': 2.0, 'b': [3]}")
     assert found == [old] * found.count(old) + [new] * found.count(new)
     assert (found[0], found[-1]) == (old, new)
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "a.index", "saved_model.pb"])
+def test_a_checkpoint_is_read_by_the_prefix_that_wrote_it(tmp_path, name):
+    (tmp_path / name).write_text("another file")
+    rt.write_checkpoint(tmp_path / name, {"w": 3})
+    assert dict(rt.read_checkpoint(tmp_path / name)) == {"w": 3}
+
+
+@pytest.mark.parametrize("key", ["__saved_model_init_op", "\udcff"])
+def test_a_key_that_no_signature_can_have(s, tmp_path, key):
+    signatures = {key: ({}, {"y": s.constant(1)})}
+    with pytest.raises(rt.InvalidArgumentError, match=r"reserves|not Unicode"):
+        rt.save_model(tmp_path, rt.Session(s.graph), signatures)

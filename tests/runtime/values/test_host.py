@@ -255,3 +255,8 @@ def test_a_rank_beyond_numpys_names_the_limit(scope):
     with pytest.raises(rt.InvalidArgumentError, match="rank 65 is above the limit"):
         evaluate(scope, deep)
     assert "shape=(1, 1" in repr(deep)
+
+
+def test_a_huge_eager_integer_in_a_list(e):
+    items = [e.constant(2**63 + 1, rt.uint64), 1]
+    assert e.constant(items, rt.uint64).numpy().tolist() == [2**63 + 1, 1]
