@@ -22,7 +22,9 @@ _EXPERIMENTAL = ("float8", "float4", "int4", "uint4", "int2", "uint2")
 _UNESCAPED = {"False", "None", "True", "async", "await", "nonlocal"}
 _ESCAPED = {*keyword.kwlist, "exec", "print"} - _UNESCAPED
 # As parameters, these hide names that a wrapper's own body needs.
-_CLASHING = {"ctx", "isinstance", "len", "list", "name", "tld", "tuple"}
+_CLASHING = {"ctx", "dict", "isinstance", "len", "list", "name", "tld", "tuple"}
+# For an attr so named, a wrapper compiles, but eagerly passes Python's own function.
+_HALF_ESCAPED = {"exec", "print"}
 _EXCEPTIONS = ("Error", "Exception", "Warning")
 
 
@@ -125,6 +127,7 @@ def can_wrap(op: Op) -> bool:
     return not (
         (names & _CLASHING if op.library else "name" in names)
         or names & _UNESCAPED
+        or any(attr.name in _HALF_ESCAPED for attr in op.explicit_attrs)
         or names & {f"{name}_" for name in names & _ESCAPED}
         or any(attr.element == "tensor" for attr in op.attrs)  # These fail eagerly.
         or any(name.endswith(_EXCEPTIONS) for name in names)

@@ -39,11 +39,17 @@ def test_the_whole_registry_is_a_typed_raw_ops(tmp_path):
 @pytest.mark.sweep
 def test_ops_that_tensorflow_cannot_wrap(tmp_path):
     text = (PROGRAMS / "awkward.cc").read_text()
-    for name, prefix in ("a", ""), ("b", "#define UNCOMPILABLE\n"):
-        (source := tmp_path / f"{name}.cc").write_text(prefix + text)
+    for build in "PLAIN", "UNCOMPILABLE", "HIDES_A_TYPE", "HIDES_A_BUILTIN":
+        (source := tmp_path / f"{build}.cc").write_text(f"#define {build}\n{text}")
         compile_op(source, source.with_suffix(".so"))
-    genop(*TARGET, *libraries("a.so", "b.so"), "--out", "awkward_ops", cwd=tmp_path)
-    run_program("awkward", tmp_path)
+    genop(
+        *TARGET,
+        *libraries(*tmp_path.glob("*.so")),
+        "--out",
+        "awkward_ops",
+        cwd=tmp_path,
+    )
+    assert "retracing" not in run_program("awkward", tmp_path).stderr
 
 
 @pytest.mark.sweep

@@ -1,5 +1,6 @@
 // Ops whose names trip the wrappers that TensorFlow generates.
 // With UNCOMPILABLE, one more makes the whole library's wrappers invalid Python.
+// With HIDES_..., one op's wrapper hides a name that the others need.
 #include "tensorflow/core/framework/op.h"
 #include "tensorflow/core/framework/op_kernel.h"
 
@@ -30,7 +31,14 @@ FORWARD("Everything").Input("xs: N * T").Input("rest: Types")
     .Attr("shape: shape = { unknown_rank: true }").Attr("kind: type = DT_HALF")
     .Attr("t: tensor = { dtype: DT_INT32 tensor_shape {} int_val: 5 }")
     .Attr("i: list(int) = []");
+#elif defined(HIDES_A_TYPE)
+FORWARD("List").Input("x: float").Output("y: float");
+FORWARD("Later").Input("xs: N * float").Output("y: float").Attr("N: int");
+#elif defined(HIDES_A_BUILTIN)
+FORWARD("Len").Input("x: float").Output("y: float");
+FORWARD("Neighbour").Input("xs: N * float").Output("y: float").Attr("N: int");
 #else
+FORWARD("Verbose").Input("x: float").Output("y: float").Attr("print: bool = false");
 FORWARD("Local").Input("tld: float").Output("y: float");
 FORWARD("Lists").Input("list: N * float").Input("len: float").Output("ys: N * float")
     .Attr("N: int");

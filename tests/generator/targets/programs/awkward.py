@@ -1,4 +1,4 @@
-"""Calls `awkward_ops`, the package of both builds of awkward.cc."""
+"""Calls `awkward_ops`, the package of all builds of awkward.cc."""
 
 import awkward_ops as ops
 import numpy as np
@@ -22,6 +22,9 @@ CASES = [
     (lambda: ops.local(x), x),
     (lambda: ops.lists([x, -x], 0.0), [x, -x]),
     (lambda: ops.keywords(x, 1.0, scope_=2.0), x),
+    (lambda: ops.verbose(x, print=True), x),
+    (lambda: ops.later([ops.list(x), -x]), x),
+    (lambda: ops.neighbour([ops.len(x), -x]), x),
     (lambda: ops.space_abs(x), x),
     (lambda: ops.filter(x), x),
     (lambda: ops.tensors(x), x),
