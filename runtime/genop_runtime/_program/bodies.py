@@ -145,6 +145,9 @@ class Body(GraphBackend):
         captures = tuple(self.captures if captures is None else captures)
         inputs = [*self._arguments, *(self.adopt(self.scope, x) for x in captures)]
         store = self.owner
+        if self._last_effect:  # Grappler drops a control edge that doubles a data edge.
+            last = self.scope.with_control_dependencies(*self._last_effect)
+            results = [ops.identity(last, tensor) for tensor in results]
         self.scope.family.end("its function, loop or branch has been traced already")
         # Imported nodes bypass `add`, but one without outputs exists for its effect.
         effects = [self.own_operation(op).node for op in self._last_effect]

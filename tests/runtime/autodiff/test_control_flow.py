@@ -1,12 +1,14 @@
 """Gradients through calls, branches, loops and tensor lists."""
 
 import random
+import re
 
 import numpy as np
 import pytest
 
 import genop_ops as ops
 import genop_runtime as rt
+from genop_runtime._values.traversal import closure
 from tests.runtime.program.test_order import execute
 from tests.support import evaluate
 
@@ -203,19 +205,28 @@ def test_unsound_bodies_are_refused(scope, through, fault):
         rt.value_and_gradients(scope, main, [3.0])
 
 
-def test_no_update_starts_before_every_gradient_has_read_the_old_values(s):
-    a, b = rt.Variable(s, 2.0), rt.Variable(s, 3.0)
-
-    def slow(s, x):
-        square = ops.fill(s, [200, 200], x)
-        return (square @ square)[0, 0] / 200 * b.read(s)
-
-    y = called(s, lambda s, x: x * b.read(s), called(s, slow, a.read(s)))
-    updates = map(lambda w, dw: w.assign(s, dw), [a, b], rt.gradients(s, y, [a, b]))
-    with rt.Session(s.graph) as session:
+@pytest.mark.parametrize("pruned", [False, True], ids=["optimized", "plain"])
+@pytest.mark.parametrize("calls", [1, 2])
+def test_no_update_starts_before_every_gradient_has_read_its_variables(
+    s, pruned, calls
+):
+    weights = a, b, c = [rt.Variable(s, np.ones((2, 2))) for _ in range(3)]
+    y = x = ops.placeholder(s, rt.float64, shape=[None, 2])
+    for _ in range(calls):
+        y = called(s, lambda s, x: x @ a.read(s) @ b.read(s) @ c.read(s), y)
+    slopes = rt.gradients(s, y * y, weights)
+    updates = [w.assign_sub(s, 0.1 * dw) for w, dw in zip(weights, slopes)]
+    with rt.Session(s.graph, config=rt.Config(place_pruned_graph=pruned)) as session:
         session.initialize()
-        session.run(list(updates))
-        assert list(session.variables.values()) == pytest.approx([36, 24])
+        _, metadata = session.trace(updates, {x: np.ones((1, 2))})
+    nodes = {node.name: node for node in metadata.partition_graphs[0].node}
+    readers = {n for n, node in nodes.items() if re.search("Read|Call", node.op)}
+
+    def sources(name):
+        return [source.lstrip("^").partition(":")[0] for source in nodes[name].input]
+
+    for update in updates:
+        assert readers and readers <= closure([update.name], sources)
 
 
 def test_a_loop_variable_may_change_its_shape(s):
