@@ -22,7 +22,7 @@ from .._core.tensor import Tensor
 from .._graph.backend import GraphBackend, node_type
 from .._graph.graph import Graph, backend_of
 from .._graph.store import Store
-from .._values.facts import ANONYMOUS
+from .._values.facts import ANONYMOUS, facts
 from .._values.shapes import Shape, ShapeLike
 from ..dtypes import DType
 from ..registry import op_def
@@ -46,7 +46,7 @@ class Body(GraphBackend):
         self.depth = outer.backend.depth + 1 if outer else 1
         self.captures: dict[Tensor, Tensor] = {}
         self.awaited: dict[Operation, None] = {}
-        self.is_stateful = False
+        self._uses_state = False
         self.spans_devices = False
         self.path: Path = path or ()
         self.loop_shapes: dict[Path, list[Shape | None]] = {}
@@ -106,6 +106,10 @@ class Body(GraphBackend):
             return outer.backend.execute(
                 outer, op, plan, name, ()
             )  # Where feeds reach.
+        # A stateful copy of a file's name keeps the read from being folded. A function
+        # that only reads has none, or a dataset that maps it could not be serialized.
+        if op.facts.reads_files and (self._outer or self._uses_state):
+            operands = ops.guarantee_const(scope, operands[0]), *operands[1:]
         return super().execute(scope, op, plan, name, operands)
 
     def add(
@@ -127,7 +131,8 @@ class Body(GraphBackend):
         waits = tuple(dict.fromkeys(placement.control_inputs + self._last_effect))
         placement = placement._replace(control_inputs=waits)
         node = super().add(placement, op_type, name, inputs, settings)
-        self._last_effect, self.is_stateful = (self.operation(node),), True
+        self._last_effect = (self.operation(node),)
+        self._uses_state |= not facts(op_type.decode()).reads_files
         return node
 
     def finish(
@@ -169,7 +174,7 @@ class Body(GraphBackend):
             tuple(tensor.dtype for tensor in results),
             definition,
             {name: store.function(name) for name in (*store.traced, *store.imported)},
-            self.is_stateful or bool(effects),
+            bool(effects),
             captures,
             tuple(self.awaited),
         )
@@ -194,6 +199,8 @@ class Body(GraphBackend):
 @cache
 def has_effects(op_type: str) -> bool:
     """Whether it matters when, and how often, an op runs."""
+    if facts(op_type).reads_files:
+        return True
     definition = op_def(op_type)
     takes_refs = any(arg.is_ref for arg in definition.input_arg)
     return bool(definition.is_stateful or takes_refs or not definition.output_arg)

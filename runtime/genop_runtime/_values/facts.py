@@ -22,6 +22,8 @@ class Facts(NamedTuple):
     """The op that does the same, but that TensorFlow will not fold or merge."""
     only_reads: bool = False
     """It counts as stateful, but changes nothing, and gives the same if repeated."""
+    reads_files: bool = False
+    """Its first input names files, which can change, yet it is not marked stateful."""
 
     @property
     def loops(self) -> bool:
@@ -30,6 +32,7 @@ class Facts(NamedTuple):
 
 
 _ORDINARY = Facts()
+_READER = Facts(only_reads=True, reads_files=True)
 _CALLS, _LOOPS = ("Tin", "Tout"), ("T", "T")
 _FACTS = {
     "Case": Facts(calls=_CALLS),
@@ -37,14 +40,17 @@ _FACTS = {
     "ControlTrigger": Facts(graph_only=True),
     "Enter": Facts(graph_only=True, enters_frame=True),
     "Exit": Facts(graph_only=True),
+    "GenerateVocabRemapping": _READER,
     "HostConst": Facts(is_constant=True),
     "If": Facts(calls=_CALLS),
     "LoopCond": Facts(graph_only=True),
+    "MatchingFiles": _READER,
     "Merge": Facts(graph_only=True),
     "NextIteration": Facts(graph_only=True),
     "PartitionedCall": Facts(calls=_CALLS, stateful_twin="StatefulPartitionedCall"),
     "Placeholder": Facts(graph_only=True, is_fed=True),
     "PlaceholderV2": Facts(graph_only=True, is_fed=True),
+    "ReadFile": _READER,
     "RefEnter": Facts(graph_only=True, enters_frame=True),
     "RemoteCall": Facts(calls=_CALLS),
     "StatefulPartitionedCall": Facts(calls=_CALLS),
@@ -59,6 +65,7 @@ _FACTS = {
         "CheckNumerics",
         "CheckNumericsV2",
         "DisableCopyOnRead",
+        "GuaranteeConst",
         "LookupTableFindV2",
         "LookupTableSizeV2",
         "ReadVariableOp",

@@ -159,3 +159,28 @@ def test_each_trip_reads_its_own_write(s):
     session = rt.Session(s.graph)
     session.initialize()
     assert session.run(total) == 210
+
+
+@pytest.mark.parametrize("config", [None, rt.Config(place_pruned_graph=False)])
+def test_files_are_read_in_the_order_written(s, tmp_path, config):
+    def body(s, trip, seen):
+        for text in "ab":
+            ops.write_file(s, str(tmp_path / "same"), text)
+            ops.write_file(s, str(tmp_path / f"new_{text}"), "")
+            found = ops.size(s, ops.matching_files(s, str(tmp_path / "new_*")))
+            seen += ops.read_file(s, str(tmp_path / "same")) + ops.as_string(s, found)
+        return trip + 1, seen
+
+    (tmp_path / "same").write_text("stale")
+    _, seen = rt.while_loop(s, lambda s, trip, _: trip < 2, body, (0, ""))
+    assert rt.Session(s.graph, config=config).run(seen) == b"a1b2a2b2"
+
+
+def test_a_dataset_that_reads_files_can_be_serialized(e):
+    def read_twice(s, name):
+        return ops.read_file(s, name) + ops.read_file(s, name + ".mask")
+
+    names = ops.tensor_slice_dataset(e, [["image"]], [[]])
+    read = rt.function(read_twice, [rt.string])
+    files = ops.map_dataset(e, names, [], read, [rt.string], [[]])
+    assert b"ReadFile" in ops.dataset_to_graph(e, files).numpy()
