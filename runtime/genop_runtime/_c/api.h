@@ -126,7 +126,6 @@ void TF_SetTarget(TF_SessionOptions*, const char*);
 void TF_SetConfig(TF_SessionOptions*, const void*, size_t, TF_Status*);
 void TF_DeleteSessionOptions(TF_SessionOptions*);
 TF_Session* TF_NewSession(TF_Graph*, const TF_SessionOptions*, TF_Status*);
-TF_Session* TF_LoadSessionFromSavedModel(const TF_SessionOptions*, const TF_Buffer*, const char*, const char* const*, int, TF_Graph*, TF_Buffer*, TF_Status*);
 void TF_ExtendSession(TF_Session*, TF_Status*);
 void TF_CloseSession(TF_Session*, TF_Status*);
 void TF_DeleteSession(TF_Session*, TF_Status*);

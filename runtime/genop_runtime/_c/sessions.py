@@ -1,6 +1,6 @@
 """A TF_Session."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import starmap
 
 from .api import NULL, CData, c_string, ffi, lib, process
@@ -42,32 +42,13 @@ class CSession(Handle):
     ) -> object:
         """The handle that each piece of the run must pass."""
         slot, free = ffi.new("char*[1]"), deleter(lib.TF_DeletePRunHandle)
-        arguments = (
-            self.pointer,
-            feeds,
-            len(feeds),
-            fetches,
-            len(fetches),
-            NULL,
-            0,
-            slot,
-        )
+        ends = feeds, len(feeds), fetches, len(fetches)
+        arguments = self.pointer, *ends, NULL, 0, slot
         return checked(own_all, lib.TF_SessionPRunSetup, slot, free, *arguments)[0]
 
 
 def new_session(graph: CGraph, config: bytes, target: str) -> CSession:
     return CSession(lib.TF_NewSession, graph.pointer, _options(config, target))
-
-
-def load_session(
-    graph: CGraph, config: bytes, folder: bytes, tags: Collection[str]
-) -> CSession:
-    """Fill an empty graph from a SavedModel, and restore its variables."""
-    c_tags = [ffi.new("char[]", c_string(tag)) for tag in tags]
-    return CSession(
-        lib.TF_LoadSessionFromSavedModel,
-        *(_options(config, ""), NULL, folder, c_tags, len(c_tags), graph.pointer, NULL),
-    )
 
 
 def _options(config: bytes, target: str) -> CData:

@@ -53,9 +53,14 @@ class Session(Handle):
     def __init__(
         self, graph: Graph, *, target: str = "", config: Config | bytes | None = None
     ) -> None:
-        store = backend_of(graph).owner
+        self._store = store = backend_of(graph).owner
+        self.graph = graph
+        """The graph that it runs."""
         encoded = encode_config(config, place_pruned_graph=True)
-        self._attach(graph, new_session(store, encoded, target))
+        self._session: CSession | None = new_session(store, encoded, target)
+        self._steps: dict[object, _Route] = {}
+        self._last: tuple[object, _Route] | None = None
+        self._twins: list[weakref.ref[Session]] = []
         chosen = config or Config()
         if isinstance(chosen, Config) and chosen.place_pruned_graph is not False:
             whole = replace(chosen, place_pruned_graph=False)
@@ -63,22 +68,6 @@ class Session(Handle):
             if chosen.place_pruned_graph is None and not target:
                 encoded = encode_config(chosen, place_pruned_graph=False)
                 self._optimizer = Optimizer(store, encoded)
-
-    @classmethod
-    def around(cls, graph: Graph, session: CSession) -> Self:
-        """For the runtime's own use: a session that the C API has already made."""
-        self = cls.__new__(cls)
-        self._attach(graph, session)
-        return self
-
-    def _attach(self, graph: Graph, session: CSession) -> None:
-        self.graph = graph
-        """The graph that it runs."""
-        self._store = backend_of(graph).owner
-        self._session: CSession | None = session
-        self._steps: dict[object, _Route] = {}
-        self._last: tuple[object, _Route] | None = None
-        self._twins: list[weakref.ref[Session]] = []
 
     @property
     def variables(self) -> "Variables":

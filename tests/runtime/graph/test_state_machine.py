@@ -3,7 +3,7 @@
 import gc
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     Bundle,
@@ -106,12 +106,5 @@ def graph_of(tensor):
 
 @isolated
 def test_random_programs():
-    seeded = settings(
-        max_examples=40,
-        stateful_step_count=40,
-        derandomize=True,
-        deadline=None,
-        database=None,
-        suppress_health_check=list(HealthCheck),
-    )
-    run_state_machine_as_test(Program, settings=seeded)
+    sizes = settings(max_examples=40, stateful_step_count=40)
+    run_state_machine_as_test(Program, settings=sizes)

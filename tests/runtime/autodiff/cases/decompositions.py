@@ -4,7 +4,6 @@ import genop_runtime as rt
 from tests.runtime.autodiff.cases import Case, normal
 
 SHAPES = (3, 3), (2, 4, 2), (2, 2, 4)
-STATIC = "eager", "static"
 
 
 def definite(*shape, dtype=np.float64):
