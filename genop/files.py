@@ -1,5 +1,7 @@
-"""Reading users' files, within limits."""
+"""Reading users' files within limits, and writing single ones."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
 
 from .messages import GenopError
@@ -24,3 +26,15 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise GenopError(f"{path}:{line}: the file is not UTF-8 text") from None
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Write one file, whole or not at all."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        partial.write_bytes(data)
+        partial.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
+        raise GenopError(f"cannot write {path}: {error.strerror}") from None

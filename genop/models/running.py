@@ -7,7 +7,7 @@ from pathlib import Path
 import genop_runtime as rt
 from genop_runtime.protos.files import Kind, ModelFile
 
-from ..emit.swap import replace_file
+from ..files import replace_file
 from ..messages import GenopError, count
 from .ends import ends
 from .graphs import find, meta_graphs

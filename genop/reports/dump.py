@@ -6,7 +6,7 @@ from pathlib import Path
 from genop_runtime import protos
 
 from .. import catalog
-from ..emit.swap import replace_file
+from ..files import replace_file
 from ..messages import GenopError, count
 from ..ops import proto_files, sources
 from ..ops.data import plain

@@ -17,11 +17,12 @@ from .._eager.backend import EagerScope
 from .._values.host import Value
 from .._values.shapes import Shape
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError, NotFoundError
+from ..folders import link
 from ..protos.files import CHECKPOINT, AnyPath, Kind, as_path, identify, misplaced
 from ..protos.models import VariableSpec
 from .catalog import Catalog
 from .prefixes import files_of, literal_prefix
-from .swap import link, workspace
+from .swap import workspace
 
 _INDEX, _DATA = ".index", ".data-00000-of-00001"
 _FILLER = "_GENOP_FILLER_"

@@ -31,7 +31,7 @@ def pkg(generate, tmp_path):
 @pytest.mark.parametrize("can_exchange", [True, False])
 def test_stale_files_go_and_others_files_stay(generate, pkg, monkeypatch, can_exchange):
     if not can_exchange:
-        monkeypatch.setattr(swap, "_exchange", lambda *_: False)
+        monkeypatch.setattr(swap, "exchange", lambda *_: False)
     assert (
         generate().stdout == "Wrote pkg, 2 ops from ops.pbtxt; left out 1 internal.\n"
     )
