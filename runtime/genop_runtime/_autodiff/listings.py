@@ -10,17 +10,13 @@ from .. import dtypes, protos
 from .._core.call import Call
 from .._core.function import Function
 from .._core.tensor import Tensor
-from .._values.facts import facts
+from .._values.facts import BRANCHES, CALLS, LOOPS, facts
 from .._values.traversal import closure, sources_first
 from ..dtypes import DType
 from ..errors import UnimplementedError
 from ..protos.graphs import functions_in, output_groups
 from ..registry import op_def
 from .registry import OVERRIDE
-
-CALLS = "PartitionedCall", "StatefulPartitionedCall"
-BRANCHES = "Case", "If", "StatelessCase", "StatelessIf"
-LOOPS = "StatelessWhile", "While"
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,7 +163,7 @@ class Listing:
     def _add(self, step: Step, codes: Sequence[int]) -> list[Value]:
         if step.type in CALLS:
             return self._write_out(step.functions[0], step.inputs)
-        if step.type in ("Identity", "LoopCond") and OVERRIDE not in step.attrs:
+        if facts(step.type).is_copy and OVERRIDE not in step.attrs:
             return list(step.inputs)
         self.steps.append(step)
         outputs = [Value(dtypes.from_code(c), step, i) for i, c in enumerate(codes)]

@@ -12,8 +12,9 @@ from .._core.tensor import Tensor
 from .._program.bodies import Body
 from .._program.branches import cond
 from .._program.loops import while_loop
+from .._values.facts import LOOPS
 from ..errors import UnimplementedError
-from .listings import LOOPS, Listing, Step, Value
+from .listings import Listing, Step, Value
 from .nodes import add_node
 
 Branch = Callable[[Scope], list[Tensor]]

@@ -141,6 +141,6 @@ class EagerBackend(Backend[EagerTensor]):
 
 def _resource_name(op: AnyOp) -> bytes:
     """A name that keeps a new table, queue or variable apart from the last one."""
-    if op.facts.is_variable:
+    if op.facts.is_resource_variable:
         return ANONYMOUS
     return b"%b.%d" % (op.c_type, next(_resource_numbers))

@@ -190,7 +190,7 @@ class GraphBackend(Backend[Tensor]):
         with store.lock:
             name = store.fresh_name(placement.prefix + name)
             # Other resources go by their node's name without being told.
-            if plan.unnamed_resource and op.facts.is_variable:
+            if plan.unnamed_resource and op.facts.is_resource_variable:
                 shared_name = encode_string(self._variable_name(name))
                 settings = *settings, (b"shared_name", shared_name)
             return self.add(

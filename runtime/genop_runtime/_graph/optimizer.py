@@ -16,7 +16,6 @@ from .store import Store
 
 _MIN_NODES = 16
 """A smaller step gains too little for the milliseconds that Grappler takes."""
-_CHECKS = "Assert", "CheckNumerics", "CheckNumericsV2"  # Stateful only to be kept.
 
 
 class Optimizer:
@@ -51,4 +50,5 @@ class Optimizer:
 
 
 def _may_hold_state(op_type: str) -> bool:
-    return is_stateful(op_type) and not (facts(op_type).calls or op_type in _CHECKS)
+    known = facts(op_type)
+    return is_stateful(op_type) and not (known.calls or known.only_checks)

@@ -14,6 +14,7 @@ from .._core.config import Config
 from .._graph.graph import Graph, backend_of
 from .._graph.importing import add_graph_def
 from .._graph.session import Session
+from .._values.facts import facts
 from .._values.fields import ConfigProto
 from .._values.traversal import closure
 from .._values.wire import integer
@@ -27,14 +28,6 @@ from .prefixes import literal_prefix
 
 MUST_COMPILE = "_XlaMustCompile"
 """The attr that `jit_compile` sets, on a function and on its calls."""
-
-# An anonymous table lasts as long as its handle, and a session keeps no handles.
-_NAMED_TABLES = {
-    "AnonymousHashTable": "HashTableV2",
-    "AnonymousMutableHashTable": "MutableHashTableV2",
-    "AnonymousMutableHashTableOfTensors": "MutableHashTableOfTensorsV2",
-    "AnonymousMutableDenseHashTable": "MutableDenseHashTableV2",
-}
 
 
 def import_graph(graph_def: Message) -> Graph:
@@ -128,7 +121,10 @@ def _give_each_object_one_state(graph_def: Message, links: Links) -> None:
 
 
 def _name_tables(graph_def: Message, creator: Message) -> None:
-    """`creator` makes a resource itself, or calls the function that does."""
+    """An anonymous table lasts as long as its handle, and a session keeps no handles.
+
+    `creator` makes a resource itself, or calls the function that does.
+    """
     places = {"": [creator]}
     if functions := list(function_attrs(creator)):
         bodies = function_bodies(graph_def)
@@ -139,6 +135,6 @@ def _name_tables(graph_def: Message, creator: Message) -> None:
         places = {name: bodies[name] for name in closure(functions, callees)}
     for place, nodes in places.items():
         for node in nodes:
-            if node.op in _NAMED_TABLES:
-                node.op = _NAMED_TABLES[node.op]
+            if named := facts(node.op).named_twin:
+                node.op = named
                 node.attr["shared_name"].s = f"anonymous/{place}/{node.name}".encode()

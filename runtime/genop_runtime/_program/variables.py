@@ -155,7 +155,7 @@ def initializers(graph: Graph) -> list[list[Operation]]:
     first = {
         op: graph[name]
         for op in graph
-        if facts(op.type).is_variable
+        if facts(op.type).is_resource_variable
         and (name := _INITIALIZER.format(op.name)) in graph
     }
 

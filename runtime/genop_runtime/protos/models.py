@@ -16,7 +16,6 @@ from .specs import tensor_spec
 
 RESERVED_KEYS = "__saved_model_"
 """What starts the key of a SignatureDef that is no entry point."""
-_REF_VARIABLES = "Variable", "VariableV2"
 
 
 class SignatureSpec(NamedTuple):
@@ -98,7 +97,8 @@ def tensor_specs(infos: Mapping[str, Message]) -> dict[str, TensorSpec]:
 
 def is_variable(op_type: str) -> bool:
     """Whether the op makes a variable, of the resource kind or TF1's older one."""
-    return facts(op_type).is_variable or op_type in _REF_VARIABLES
+    known = facts(op_type)
+    return known.is_resource_variable or known.is_ref_variable
 
 
 def node_variables(graph_def: Message) -> dict[str, VariableSpec]:

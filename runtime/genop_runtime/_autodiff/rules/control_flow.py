@@ -11,11 +11,12 @@ from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..._program.loops import while_loop
+from ..._values.facts import BRANCHES, CALLS, LOOPS
 from ..._values.traversal import closure
 from ...errors import UnimplementedError
 from ..backward import backward, is_differentiable
 from ..graphs import History
-from ..listings import BRANCHES, CALLS, LOOPS, Listing, Value
+from ..listings import Listing, Value
 from ..nodes import in_function
 from ..recomputing import Loop, recompute, switch
 from ..registry import Gradients, rule, rule_for, rule_name, stops
