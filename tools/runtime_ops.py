@@ -8,19 +8,14 @@ ROOT = Path(__file__).resolve().parent.parent
 RUNTIME = ROOT / "runtime" / "genop_runtime"
 PACKAGE = RUNTIME / "_ops"
 
+_IMPORT = "import _ops as ops"
+_USE = re.compile(r"(?<![\w.])ops\.([a-z]\w*)")
+
 
 def used_functions() -> list[str]:
     paths = (path for path in RUNTIME.rglob("*.py") if PACKAGE not in path.parents)
-    sources = (
-        text for path in paths if "import _ops as ops" in (text := path.read_text())
-    )
-    return sorted(
-        {
-            name
-            for text in sources
-            for name in re.findall(r"(?<![\w.])ops\.([a-z]\w*)", text)
-        }
-    )
+    users = (text for text in map(Path.read_text, paths) if _IMPORT in text)
+    return sorted({name for text in users for name in _USE.findall(text)})
 
 
 if __name__ == "__main__":

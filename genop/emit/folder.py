@@ -92,10 +92,8 @@ def _between(folder: Path, name: str) -> list[Path]:
 
 def _remove(folder: Path, name: str) -> None:
     (path := folder / name).unlink()
-    if (
-        path.suffix == ".py"
-        and not (cache := path.with_name("__pycache__")).is_symlink()
-    ):
+    cache = path.with_name("__pycache__")
+    if path.suffix == ".py" and not cache.is_symlink():
         for compiled in cache.glob(f"{path.stem}.*.pyc"):
             compiled.unlink()
     with suppress(OSError):  # Stops at the first that is not empty.

@@ -1,1 +1,1 @@
-"""SavedModels and graphs in, read without running them."""
+"""SavedModels and graphs in: describing them, and calling one for `genop run`."""

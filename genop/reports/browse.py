@@ -2,7 +2,7 @@
 
 import difflib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
 import genop_runtime as rt
@@ -95,13 +95,10 @@ def _kernels(catalog: Catalog, op: Op) -> list[str]:
             constraints[constraint.name].update(
                 map(str, attr_value(constraint.allowed_values))
             )
-    return [
-        f"{device}: "
-        + (
-            "; ".join(
-                f"{a} in {', '.join(sorted(v))}" for a, v in sorted(attrs.items())
-            )
-            or "any dtypes"
-        )
-        for device, attrs in sorted(devices.items())
-    ] or ["none in this library"]
+    lines = [f"{name}: {_allowed(attrs)}" for name, attrs in sorted(devices.items())]
+    return lines or ["none in this library"]
+
+
+def _allowed(attrs: Mapping[str, set[str]]) -> str:
+    parts = (f"{name} in {', '.join(sorted(attrs[name]))}" for name in sorted(attrs))
+    return "; ".join(parts) or "any dtypes"

@@ -118,17 +118,14 @@ def _compare_attr_values(old: Message, new: Message) -> Iterator[tuple[bool, str
     before, after = (set(attr.allowed_values.list.type) for attr in (old, new))
     if before and after:
         # The model reports a dtype that comes or goes in both its forms.
-        changed = {code % dtypes.REF_OFFSET for code in before} ^ {
-            code % dtypes.REF_OFFSET for code in after
-        }
-        modelled = changed & dtypes.BY_CODE.keys()
+        was, now = ({c % dtypes.REF_OFFSET for c in each} for each in (before, after))
+        modelled = (was ^ now) & dtypes.BY_CODE.keys()
         for breaking, verb, codes in (
             (BREAKING, "no longer allows", before - after),
             (COMPATIBLE, "now also allows", after - before),
         ):
-            if rest := sorted(
-                c for c in codes if c % dtypes.REF_OFFSET not in modelled
-            ):
+            rest = sorted(c for c in codes if c % dtypes.REF_OFFSET not in modelled)
+            if rest:
                 yield breaking, f"{verb} the ref or unknown dtypes numbered {rest}"
     if old.type in _BY_NAME and all(a.HasField("default_value") for a in (old, new)):
         defaults = old.default_value, new.default_value

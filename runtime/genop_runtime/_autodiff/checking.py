@@ -64,14 +64,11 @@ def check_gradients(
         for where, direction in _directions(random, point):
             size = step * max(1, np.abs(point * direction).max())
             ahead, behind = (terms(index, point + h * direction) for h in (size, -size))
-            expected, actual = (ahead - behind).sum() / (2 * size), np.vdot(
-                gradient, direction
-            ).real
+            expected = (ahead - behind).sum() / (2 * size)
+            actual = np.vdot(gradient, direction).real
             rounding = 8 * precision * np.linalg.norm(ahead) / size
-            if (
-                not abs(actual - expected)
-                <= tolerance * max(scale, abs(expected)) + rounding
-            ):
+            allowed = tolerance * max(scale, abs(expected)) + rounding
+            if not abs(actual - expected) <= allowed:  # A NaN fails too.
                 raise WrongGradientError(
                     f"argument {index}, {where}: the gradient gives {actual:.6g}, but "
                     f"finite differences give {expected:.6g}"
@@ -87,12 +84,10 @@ def _results(
 
 def _like(random: np.random.Generator, model: Array) -> Array:
     """Random numbers that are neither small nor alike."""
-    real, imaginary = random.uniform(0.5, 1.5, (2, *model.shape)) * random.choice(
-        [-1, 1], (2, *model.shape)
-    )
-    return np.asarray(
-        real + 1j * imaginary if model.dtype.kind == "c" else real, model.dtype
-    )
+    pair = 2, *model.shape
+    real, imaginary = random.uniform(0.5, 1.5, pair) * random.choice([-1, 1], pair)
+    numbers = real + 1j * imaginary if model.dtype.kind == "c" else real
+    return np.asarray(numbers, model.dtype)
 
 
 def _directions(

@@ -213,7 +213,6 @@ def _seed(scope: Scope, y: Tensor, weight: object) -> Tensor:
     if seed.dtype is not y.dtype or not admits(y.shape, seed.shape):
         raise ArgumentTypeError(f"grad_ys: {seed} does not match {y}")
     if y.shape is None or None in y.shape or seed.shape != y.shape:
-        return ops.reshape(
-            scope, seed, ops.shape(scope, y)
-        )  # Or rules would broadcast.
+        # Or rules would broadcast.
+        return ops.reshape(scope, seed, ops.shape(scope, y))
     return ops.identity(scope, seed)

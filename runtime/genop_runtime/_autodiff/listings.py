@@ -140,9 +140,8 @@ class Listing:
 
     def _write_out(self, function: Function, inputs: Sequence[Value]) -> list[Value]:
         definition = protos.parse("FunctionDef", function.definition)
-        signature, nodes = definition.signature, {
-            n.name: n for n in definition.node_def
-        }
+        signature = definition.signature
+        nodes = {node.name: node for node in definition.node_def}
         values = {arg.name: x for arg, x in zip(signature.input_arg, inputs)}
 
         def data_inputs(name: str) -> list[str]:

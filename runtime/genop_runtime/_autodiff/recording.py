@@ -104,9 +104,8 @@ class Recorder(Backend[EagerTensor]):
             x in self._moving or x.dtype is dtypes.resource for x in inputs
         ):
             outputs = [y for y in leaves(result) if isinstance(y, Tensor)]
-            self.calls.append(
-                call := _RecordedCall(op, plan, inputs, outputs, self.calls)
-            )
+            call = _RecordedCall(op, plan, inputs, outputs, self.calls)
+            self.calls.append(call)
             self.watch(carried_by(call, self._moving))
         return result
 

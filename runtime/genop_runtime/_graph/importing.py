@@ -40,16 +40,10 @@ def require_ops(graph_def: Message, functions: Collection[str] = ()) -> None:
         return
     failures = load_imported_libraries()
     if missing := missing_ops(needed):
-        advice = (
-            failures[0]
-            if failures
-            else (
-                "for a custom op, import its package or call rt.load_op_library(path)"
-            )
-        )
+        usual = "for a custom op, import its package or call rt.load_op_library(path)"
         raise NotFoundError(
             f"TensorFlow {tensorflow_version()} has no op {', '.join(missing)}: "
-            f"{advice}"
+            f"{failures[0] if failures else usual}"
         )
 
 
@@ -59,14 +53,9 @@ def unused_mappings(graph_def: Message, options: ImportOptions) -> list[str]:
         return []
     edges = {edge for node in graph_def.node for edge in node.input}
     read = {split_tensor_name(name) for name in (*edges, *options.return_tensors)}
-    return sorted(
-        [key for key in options.input_map if split_tensor_name(key) not in read]
-        + [
-            key
-            for key in options.control_map
-            if f"^{key.removeprefix('^')}" not in edges
-        ]
-    )
+    unused = [key for key in options.input_map if split_tensor_name(key) not in read]
+    unused += (k for k in options.control_map if f"^{k.removeprefix('^')}" not in edges)
+    return sorted(unused)
 
 
 def _check_node(node: Message, *functions: Collection[str]) -> None:

@@ -31,9 +31,9 @@ if TYPE_CHECKING:
 
 _MAX_STEPS = 1024
 _NO_TARGETS = ()
-_TRACE = integer(fields.RunOptions.trace_level, fields.RunOptions.FULL_TRACE) + integer(
-    fields.RunOptions.output_partition_graphs, True
-)
+_TRACE = integer(fields.RunOptions.trace_level, fields.RunOptions.FULL_TRACE)
+_TRACE += integer(fields.RunOptions.output_partition_graphs, True)
+
 _Route: TypeAlias = tuple[Step, Optimizer | None]
 """A step, and the optimizer if that is to run it."""
 

@@ -65,14 +65,12 @@ class Captures:
             case "constant":
                 return self.session.graph.tensor(saved.constant.operation)
             case "asset":
-                asset = objects.meta_graph.asset_file_def[
-                    saved.asset.asset_file_def_index
-                ]
+                index = saved.asset.asset_file_def_index
+                asset = objects.meta_graph.asset_file_def[index]
                 return self.scope.constant(asset_path(self._folder, asset))
             case "resource":  # Neither a signature nor the saver uses it.
-                [creator] = objects.trace_names(
-                    objects.children(number)["_create_resource"]
-                )
+                create = objects.children(number)["_create_resource"]
+                [creator] = objects.trace_names(create)
                 return self.call(creator, []).outputs[0]
         raise UnimplementedError(
             f"the model's graph has no tensor for its {objects.kind(number)} "

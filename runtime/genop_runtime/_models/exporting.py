@@ -166,11 +166,8 @@ def _add_saver(
     handles = {name: graph.tensor(name) for name in variables}
     reads = {name: read(scope, x, contents_of(x)[0]) for name, x in handles.items()}
     state = reads | {k: x for table in tables for k, x in table.entries(scope).items()}
-    keys, whole, types = (
-        list(state),
-        [""] * len(state),
-        [x.dtype for x in state.values()],
-    )
+    keys, whole = list(state), [""] * len(state)
+    types = [x.dtype for x in state.values()]
     save = ops.save_v2(scope, prefix, keys, whole, list(state.values()))
     restored = iter(ops.restore_v2(scope, prefix, keys, whole, types))
     writes = [assign(scope, handle, next(restored)) for handle in handles.values()]
@@ -183,12 +180,10 @@ def _add_saver(
     saver = meta_graph.saver_def
     saver.version = saver.V2
     saver.filename_tensor_name = prefix.name
-    saver.save_tensor_name = ops.identity(
-        scope.with_control_dependencies(save), prefix
-    ).name
-    saver.restore_op_name = ops.no_op(
-        scope.with_control_dependencies(*writes, *imports)
-    ).name
+    once_saved = scope.with_control_dependencies(save)
+    saver.save_tensor_name = ops.identity(once_saved, prefix).name
+    once_restored = scope.with_control_dependencies(*writes, *imports)
+    saver.restore_op_name = ops.no_op(once_restored).name
     for (name, handle), write in zip(handles.items(), writes, strict=True):
         variable = protos.new(
             "VariableDef",

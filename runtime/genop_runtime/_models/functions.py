@@ -47,9 +47,8 @@ class SavedFunction(Handle):
         given.apply_defaults()
         for fit in self._fits:
             for trace in self.traces:
-                if (
-                    feeds := self._feeds(trace, given.arguments, explicit, fit)
-                ) is not None:
+                feeds = self._feeds(trace, given.arguments, explicit, fit)
+                if feeds is not None:
                     return trace, feeds
         shown = [show(outline(value)) for value in args]
         shown += (f"{key}={show(outline(value))}" for key, value in kwargs.items())
@@ -58,9 +57,8 @@ class SavedFunction(Handle):
     def _feeds(
         self, trace: Trace, given: Mapping[str, object], explicit: set[str], fit: Fit
     ) -> list[object] | None:
-        for name in (
-            explicit - trace.arguments.keys()
-        ):  # It was traced with the default.
+        left_at_default = explicit - trace.arguments.keys()  # When it was traced.
+        for name in left_at_default:
             default = self.__signature__.parameters[name].default
             if feeds_for(default, given[name], fit) is None:
                 return None
@@ -77,13 +75,11 @@ class SavedFunction(Handle):
         inputs = _components(self._in_order(trace.arguments))
         with captures.store.lock:
             function = captures.store.function(trace.name)
-            dtypes = function.input_dtypes[
-                : len(function.input_dtypes) - len(trace.captures)
-            ]
-            counts = len(dtypes), len(function.output_dtypes)
-            if counts != (len(inputs), len(_components(trace.result))) or any(
-                dtype.is_opaque for dtype in (*dtypes, *function.output_dtypes)
-            ):
+            taken = len(function.input_dtypes) - len(trace.captures)
+            dtypes, results = function.input_dtypes[:taken], function.output_dtypes
+            expected = len(inputs), len(_components(trace.result))
+            is_opaque = any(dtype.is_opaque for dtype in (*dtypes, *results))
+            if is_opaque or (len(dtypes), len(results)) != expected:
                 raise UnimplementedError(
                     f"{self.name}{trace} takes or gives a value that has no host form"
                 )

@@ -66,9 +66,8 @@ def restore(
         with literal_prefix(prefix) as literal:
             feeds = assets | {saver.filename_tensor_name: literal}
             session.run([], feeds, targets=[saver.restore_op_name])
-    if targets := [
-        name for name in init_ops(meta_graph) if _has_work(session.graph, name)
-    ]:
+    targets = [name for name in init_ops(meta_graph) if _has_work(session.graph, name)]
+    if targets:
         session.run([], assets, targets=targets)
     return session
 

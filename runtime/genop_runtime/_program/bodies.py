@@ -77,9 +77,8 @@ class Body(GraphBackend):
             return tensor
         with self.owner.lock:
             if tensor not in self.captures:
-                self.captures[tensor] = inner = self._placeholder(
-                    tensor.dtype, tensor.shape
-                )
+                inner = self._placeholder(tensor.dtype, tensor.shape)
+                self.captures[tensor] = inner
                 if tensor.dtype is dtypes.resource and isinstance(tensor.owner, Store):
                     if data := tensor.owner.handle_data(tensor.output):
                         self.owner.set_handle_data(inner.output, data)
@@ -103,9 +102,8 @@ class Body(GraphBackend):
         operands: Sequence[Tensor | list[Tensor]],
     ) -> Result:
         if op.facts.is_fed and (outer := self._outer) and not operands:
-            return outer.backend.execute(
-                outer, op, plan, name, ()
-            )  # Where feeds reach.
+            # Feeds reach only the outermost graph.
+            return outer.backend.execute(outer, op, plan, name, ())
         # A stateful copy of a file's name keeps the read from being folded. A function
         # that only reads has none, or a dataset that maps it could not be serialized.
         if op.facts.reads_files and (self._outer or self._uses_state):

@@ -167,7 +167,8 @@ def choose(
     branches = [
         b.finish(name, tensors, captures) for b, tensors in zip(bodies, results)
     ]
-    outputs = (ops.if_ if any(f.is_stateful for f in branches) else ops.stateless_if)(
+    if_ = ops.if_ if any(f.is_stateful for f in branches) else ops.stateless_if
+    outputs = if_(
         scope.with_control_dependencies(*(op for f in branches for op in f.awaited)),
         test,
         captures,

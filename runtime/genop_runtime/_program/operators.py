@@ -38,9 +38,11 @@ def _binary(op: Callable[..., Tensor]) -> Callable[[object, object], Tensor]:
 def _by_dtype(
     special: DType, its_op: Callable[..., Tensor], op: Callable[..., Tensor]
 ) -> Callable[[object, object], Tensor]:
-    return lambda x, y: (its_op if _dtype(x, y) is special else op)(
-        scope_of(x, y), x, y
-    )
+    def apply(x: object, y: object) -> Tensor:
+        chosen = its_op if _dtype(x, y) is special else op
+        return chosen(scope_of(x, y), x, y)
+
+    return apply
 
 
 def _dtype(x: object, y: object) -> DType:

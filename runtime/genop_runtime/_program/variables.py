@@ -167,9 +167,8 @@ def initializers(graph: Graph) -> list[list[Operation]]:
     levels: dict[Operation, int] = {}
     batches: dict[int, list[Operation]] = defaultdict(list)
     for op in sources_first(first, sources):
-        levels[op] = max((levels.get(x, 0) for x in sources(op)), default=0) + (
-            op in first
-        )
+        levels[op] = max((levels.get(x, 0) for x in sources(op)), default=0)
         if op in first:
+            levels[op] += 1
             batches[levels[op]].append(first[op])
     return [batches[level] for level in sorted(batches)]

@@ -118,9 +118,8 @@ def _identify(path: Path) -> ModelFile | None:
     if path.is_dir() and any((path / name).is_file() for name in MODEL_FILES):
         return ModelFile(Kind.SAVED_MODEL, path)
     prefix = re.sub(rf"(\.index|{SHARD})$", "", str(path))
-    if not (path.is_file() and prefix == str(path)) and os.path.isfile(
-        f"{prefix}.index"
-    ):
+    is_other_file = path.is_file() and prefix == str(path)
+    if not is_other_file and os.path.isfile(f"{prefix}.index"):
         return ModelFile(Kind.CHECKPOINT, Path(prefix))
     if path.is_dir():
         return _checkpoint_in(path)
@@ -153,9 +152,8 @@ def _by_content(path: Path) -> ModelFile | None:
     if start[4:] == b"TFL3":
         return ModelFile(Kind.LITE, path)
     check_size(path.stat().st_size)
-    if (data := path.read_bytes()).endswith(
-        _TABLE_END
-    ):  # The format of TensorFlow 0.x.
+    data = path.read_bytes()
+    if data.endswith(_TABLE_END):  # The format of TensorFlow 0.x.
         return ModelFile(Kind.CHECKPOINT, path)
     if (field := _FIRST_FIELD.match(data)) and field[1] in _TEXT_MESSAGES:
         message = parse_text(_TEXT_MESSAGES[field[1]], data)

@@ -72,8 +72,9 @@ class CompositeSpec(TensorSpec):
         return self.kind, self.dtype, self.shape, self.components
 
     def __eq__(self, other: object) -> bool:
-        is_composite = isinstance(other, CompositeSpec)
-        return is_composite and self.__getnewargs__() == other.__getnewargs__()  # type: ignore[attr-defined]
+        if not isinstance(other, CompositeSpec):
+            return False
+        return self.__getnewargs__() == other.__getnewargs__()
 
     __ne__ = object.__ne__
     __hash__ = tuple.__hash__
@@ -153,16 +154,15 @@ def show(nest: Structure) -> str:
     if not is_nest(nest):
         return str(nest) if isinstance(nest, TensorSpec) else repr(nest)
     if isinstance(nest, dict):
-        return (
-            f"{{{', '.join(f'{key!r}: {show(item)}' for key, item in nest.items())}}}"
-        )
+        entries = (f"{key!r}: {show(item)}" for key, item in nest.items())
+        return "{" + ", ".join(entries) + "}"
     if hasattr(nest, "_fields"):
         fields = (f"{key}={show(item)}" for key, item in nest._asdict().items())
         return f"{type(nest).__name__}({', '.join(fields)})"
     items = ", ".join(map(show, nest))
-    return (
-        f"[{items}]" if isinstance(nest, list) else f"({items}{',' * (len(nest) == 1)})"
-    )
+    if isinstance(nest, list):
+        return f"[{items}]"
+    return f"({items},)" if len(nest) == 1 else f"({items})"
 
 
 @cache

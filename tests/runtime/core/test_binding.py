@@ -32,12 +32,10 @@ def test_host_values_alone_agree_in_either_order(scope, x, y, dtype):
 
 def test_the_attrs_default_comes_before_the_natural_dtype(scope):
     assert ops.random_uniform_int(scope, [1], 0, 5).dtype is rt.int32
-    assert (
-        evaluate(scope, ops.real(scope, 2.0)) == 2
-    )  # Its input defaults to complex64.
-    assert (
-        ops.range(scope, np.int64(0), 3, 1).dtype is rt.int64
-    )  # An array keeps its own.
+    # Its input defaults to complex64.
+    assert evaluate(scope, ops.real(scope, 2.0)) == 2
+    # An array keeps its own.
+    assert ops.range(scope, np.int64(0), 3, 1).dtype is rt.int64
     assert evaluate(scope, ops.range(scope, 0, 1, 0.5)).tolist() == [0, 0.5]
 
 
