@@ -43,9 +43,8 @@ def add_function(graph: CGraph, definition: bytes) -> None:
 
 
 def definitions(graph: CGraph) -> list[bytes]:
-    count, free = lib.TF_GraphNumFunctions(graph.pointer), deleter(
-        lib.TF_DeleteFunction
-    )
+    count = lib.TF_GraphNumFunctions(graph.pointer)
+    free = deleter(lib.TF_DeleteFunction)
     slots = ffi.new("TF_Function*[]", count)
     functions = checked(
         own_all, lib.TF_GraphGetFunctions, slots, free, graph.pointer, slots, count

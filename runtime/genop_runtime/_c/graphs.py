@@ -122,9 +122,8 @@ class CGraph(Handle):
 
     def dims(self, output: Output) -> list[int] | None:
         with self.lock:
-            if (
-                rank := checked(lib.TF_GraphGetTensorNumDims, self.pointer, output)
-            ) < 0:
+            rank = checked(lib.TF_GraphGetTensorNumDims, self.pointer, output)
+            if rank < 0:
                 return None
             dims = ffi.new("int64_t[]", rank)
             checked(lib.TF_GraphGetTensorShape, self.pointer, output, dims, rank)

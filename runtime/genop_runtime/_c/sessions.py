@@ -13,16 +13,19 @@ from .ownership import Handle, child_deleter, deleter, own, own_all, when_droppe
 class CSession(Handle):
     """Each run holds a reference to this, so a session outlives its last run."""
 
-    def __init__(self, new: CData, *arguments: object) -> None:
+    def __init__(self, graph: CGraph, config: bytes, target: str) -> None:
+        options = _options(config, target)
         made: list[CData] = []
         status = new_status()
         statuses = [ffi.cast("TF_Status*", status)]
         close = map(deleter(lib.TF_CloseSession), made, statuses)
         delete = map(child_deleter(lib.TF_DeleteSession, status), made, statuses)
         self._owner = when_dropped(zip(close, delete))
-        checked(
-            lambda *args: made.extend(filter(None, starmap(new, [args]))), *arguments
-        )
+
+        def new(*arguments: object) -> None:  # No bytecode runs while it has no owner.
+            made.extend(filter(None, starmap(lib.TF_NewSession, [arguments])))
+
+        checked(new, graph.pointer, options)
         [self.pointer] = made
 
     def devices(self) -> list[Device]:
@@ -45,10 +48,6 @@ class CSession(Handle):
         ends = feeds, len(feeds), fetches, len(fetches)
         arguments = self.pointer, *ends, NULL, 0, slot
         return checked(own_all, lib.TF_SessionPRunSetup, slot, free, *arguments)[0]
-
-
-def new_session(graph: CGraph, config: bytes, target: str) -> CSession:
-    return CSession(lib.TF_NewSession, graph.pointer, _options(config, target))
 
 
 def _options(config: bytes, target: str) -> CData:

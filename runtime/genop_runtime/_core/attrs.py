@@ -165,7 +165,7 @@ def encode_string(value: object) -> bytes:
     return wire.nested(AttrValue.s, to_bytes(value))
 
 
-def encode_int(value: object) -> bytes:
+def _encode_int(value: object) -> bytes:
     if type(value) is not int:
         if not isinstance(value, int | np.integer) or isinstance(value, bool):
             raise _expected("an int", value)
@@ -184,7 +184,7 @@ def _encode_float(value: object) -> bytes:
         raise InvalidArgumentError(f"{value} does not fit in float32") from None
 
 
-def encode_bool(value: object) -> bytes:
+def _encode_bool(value: object) -> bytes:
     if not isinstance(value, bool | np.bool_):
         raise _expected("a bool", value)
     return wire.integer(AttrValue.b, int(value))
@@ -218,9 +218,9 @@ def _listed_function(value: object) -> bytes:
 
 _ENCODERS: dict[str, Callable[[object], bytes]] = {
     "string": encode_string,
-    "int": encode_int,
+    "int": _encode_int,
     "float": _encode_float,
-    "bool": encode_bool,
+    "bool": _encode_bool,
     "type": encode_type,
     "shape": _encode_shape,
     "tensor": _encode_tensor,

@@ -17,9 +17,8 @@ from ..errors import ArgumentTypeError, InvalidArgumentError
 from .attrs import as_list
 
 MAX_THREADS = 4096
-_XLA = integer(OptimizerOptions.global_jit_level, OptimizerOptions.ON_1) + integer(
-    OptimizerOptions.cpu_global_jit, True
-)
+_XLA = integer(OptimizerOptions.global_jit_level, OptimizerOptions.ON_1)
+_XLA += integer(OptimizerOptions.cpu_global_jit, True)
 _KEEP_ORDER = nested(
     GraphOptions.rewrite_options, integer(RewriterConfig.disable_tfg_optimizer, True)
 )
@@ -66,12 +65,17 @@ class Config:
         object.__setattr__(self, "device_filters", filters)
 
 
+def checked_config(config: Config | None) -> Config:
+    if not isinstance(config := config or Config(), Config):
+        raise ArgumentTypeError(f"expected a Config or bytes, got {config!r}")
+    return config
+
+
 def encode_config(config: Config | bytes | None, *, place_pruned_graph: bool) -> bytes:
     """A serialized ConfigProto. Bytes pass through untouched."""
     if isinstance(config, bytes):
         return config
-    if not isinstance(config := config or Config(), Config):
-        raise ArgumentTypeError(f"expected a Config or bytes, got {config!r}")
+    config = checked_config(config)
     if config.place_pruned_graph is not None:
         place_pruned_graph = config.place_pruned_graph
     graph_options = integer(GraphOptions.place_pruned_graph, place_pruned_graph)

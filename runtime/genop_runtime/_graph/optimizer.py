@@ -7,7 +7,7 @@ for as long as that one can place the whole graph.
 """
 
 from .._c.process import is_stateful
-from .._c.sessions import CSession, new_session
+from .._c.sessions import CSession
 from .._values.facts import facts
 from ..errors import Error
 from .needs import needed_nodes, op_types
@@ -35,7 +35,7 @@ class Optimizer:
             if any(map(_may_hold_state, types)):
                 return False
             with store.lock:
-                session = self.session or new_session(store, self._config, "")
+                session = self.session or CSession(store, self._config, "")
                 session.extend()
                 if self._is_open:  # Another thread may have closed it since.
                     self.session = session

@@ -11,7 +11,7 @@ from .. import protos
 from .._c.devices import Device
 from .._c.ownership import Handle
 from .._c.runs import DEFAULT_OPTIONS, RunOptions
-from .._c.sessions import CSession, new_session
+from .._c.sessions import CSession
 from .._core import later
 from .._core.attrs import as_list
 from .._core.config import Config, encode_config
@@ -57,7 +57,7 @@ class Session(Handle):
         self.graph = graph
         """The graph that it runs."""
         encoded = encode_config(config, place_pruned_graph=True)
-        self._session: CSession | None = new_session(store, encoded, target)
+        self._session: CSession | None = CSession(store, encoded, target)
         self._steps: dict[object, _Route] = {}
         self._last: tuple[object, _Route] | None = None
         self._twins: list[weakref.ref[Session]] = []

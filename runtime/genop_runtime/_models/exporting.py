@@ -19,12 +19,12 @@ from ..dtypes import DType
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError
 from ..protos import Message
 from ..protos.files import CHECKPOINT, MODEL_FILES, AnyPath, as_path
-from ..protos.models import RESERVED_KEYS, is_variable
+from ..protos.models import RESERVED_KEYS
 from ..registry import tensorflow_version
 from .checkpoints import save_tensors
 from .swap import staged_model
 from .switchboard import assign, contents_of, read
-from .variables import named_variables
+from .variables import session_variables
 
 Tensors: TypeAlias = Mapping[str, Tensor | str]
 
@@ -58,8 +58,8 @@ def save_model(
     meta_graph = protos.new("MetaGraphDef")
     meta_graph.meta_info_def.tags.append("serve")
     meta_graph.meta_info_def.tensorflow_version = tensorflow_version()
-    needed = [op.name for op in session.graph if is_variable(op.type)]
-    variables = named_variables(session, needed)
+    variables = session_variables(session)
+    needed = list(variables)
     for key, sides in signatures.items():
         try:
             if _key(key).startswith(RESERVED_KEYS):

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .._c.importing import ImportOptions
-from .._core.config import Config
+from .._core.config import Config, checked_config
 from .._graph.graph import Graph, backend_of
 from .._graph.importing import add_graph_def
 from .._graph.session import Session
@@ -18,7 +18,7 @@ from .._values.facts import facts
 from .._values.fields import ConfigProto
 from .._values.traversal import closure
 from .._values.wire import integer
-from ..errors import ArgumentTypeError, NotFoundError
+from ..errors import NotFoundError
 from ..protos import Message
 from ..protos.files import CHECKPOINT
 from ..protos.graphs import function_attrs, function_bodies
@@ -80,8 +80,7 @@ def _lenient(config: Config | bytes | None) -> Config | bytes:
     """A model may name devices that this machine lacks."""
     if isinstance(config, bytes):
         return config + integer(ConfigProto.allow_soft_placement, True)
-    if not isinstance(config := config or Config(), Config):
-        raise ArgumentTypeError(f"expected a Config or bytes, got {config!r}")
+    config = checked_config(config)
     pruned = bool(config.place_pruned_graph)
     return replace(config, soft_placement=True, place_pruned_graph=pruned)
 

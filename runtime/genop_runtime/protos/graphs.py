@@ -58,8 +58,7 @@ def output_groups(node: Message, op_def: Message) -> dict[str, list[int]]:
 
 def rename_variable(node: Message, name: str) -> None:
     """Keep a variable that is named after its node apart from that node's copies."""
-    if (
-        facts(node.op).is_resource_variable
-        and node.attr["shared_name"].s == node.name.encode()
-    ):
-        node.attr["shared_name"].s = name.encode()
+    if facts(node.op).is_resource_variable:
+        shared_name = node.attr["shared_name"]
+        if shared_name.s == node.name.encode():
+            shared_name.s = name.encode()
