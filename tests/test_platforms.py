@@ -11,7 +11,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from genop_runtime.library import VARIABLE, locate
-from hatch_build import GenerateOps
+from hatch_build import BuildHook
 from tests.support import FIXTURES, ROOT
 
 PLATFORMS = {
@@ -47,7 +47,7 @@ def test_each_extra_asks_for_a_tensorflow_that_the_platform_has(platform):
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_the_build_asks_for_the_tensorflow_that_is_tested(platform, monkeypatch):
     monkeypatch.delenv(VARIABLE, raising=False)
-    hook = GenerateOps(str(ROOT), {}, None, None, "dist", "wheel")
+    hook = BuildHook(str(ROOT), {}, None, None, "dist", "wheel")
     tested = tensorflow_for(platform, PROJECT["optional-dependencies"]["dev"])
     assert tensorflow_for(platform, hook.dependencies()) == tested
 
