@@ -13,13 +13,13 @@ pytest.register_assert_rewrite("tests.support")
 
 from tests.support import FIXTURES, ROOT, compile_op, run  # noqa: E402
 
-settings.register_profile(
-    "seeded",
+SEEDED = settings(
     derandomize=True,
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),
 )
+settings.register_profile("seeded", SEEDED)
 settings.load_profile("seeded")
 
 

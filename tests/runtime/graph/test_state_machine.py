@@ -17,6 +17,7 @@ from hypothesis.stateful import (
 
 import genop_ops as ops
 import genop_runtime as rt
+from tests.conftest import SEEDED
 from tests.support import isolated
 
 NUMBERS = st.integers(-9, 9)
@@ -106,5 +107,5 @@ def graph_of(tensor):
 
 @isolated
 def test_random_programs():
-    sizes = settings(max_examples=40, stateful_step_count=40)
+    sizes = settings(SEEDED, max_examples=40, stateful_step_count=40)
     run_state_machine_as_test(Program, settings=sizes)
