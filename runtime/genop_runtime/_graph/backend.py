@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NoReturn, cast
 
-from .._c.graphs import Node, Output, Setting, add_named
+from .._c.graphs import Node, Output, Setting, add_named, type_of
 from .._core.attrs import encode_string, encode_type
 from .._core.backend import Backend, Placement
 from .._core.binding import flatten
@@ -97,16 +97,20 @@ class GraphBackend(Backend[Tensor]):
         placement: Placement,
         op_type: bytes,
         name: bytes,
-        inputs: Iterable[Output | list[Output]],
+        inputs: Sequence[Output | list[Output]],
         settings: Iterable[Setting],
         functions: Sequence[Function] = (),
     ) -> Node:
         """Add a node. The caller holds the lock, from before it chose the name."""
-        for function in functions:
-            self.owner.add_function(function)
+        if functions:
+            for function in functions:
+                self.owner.add_function(function)
+            sources = (facts(type_of(node)) for node, _ in flatten(inputs))
+            is_fed = any(source.is_fed for source in sources)
+            op_type = node_type(op_type, functions, may_fold=not is_fed)
         _, device, control_inputs, colocations = placement
         return self.owner.add_node(
-            node_type(op_type, functions),
+            op_type,
             name,
             inputs,
             settings,
@@ -207,13 +211,15 @@ class GraphBackend(Backend[Tensor]):
         return [self.own_operation(op).node for op in ops]
 
 
-def node_type(op_type: bytes, functions: Sequence[Function]) -> bytes:
+def node_type(
+    op_type: bytes, functions: Sequence[Function], *, may_fold: bool
+) -> bytes:
     """TensorFlow merges and folds stateless nodes, whatever their functions do.
 
     Merging would drop an effect, and folding a long loop overflows the stack.
     """
     if functions and (known := facts(op_type.decode())).stateful_twin:
-        if known.loops or any(function.is_stateful for function in functions):
+        if (known.loops and may_fold) or any(f.is_stateful for f in functions):
             return known.stateful_twin.encode()
     return op_type
 

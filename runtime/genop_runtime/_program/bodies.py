@@ -115,14 +115,14 @@ class Body(GraphBackend):
         placement: Placement,
         op_type: bytes,
         name: bytes,
-        inputs: Iterable[Output | list[Output]],
+        inputs: Sequence[Output | list[Output]],
         settings: Iterable[Setting],
         functions: Sequence[Function] = (),
     ) -> Node:
         # The graph that calls the body will need their definitions; this one does not.
         self.owner.traced.update((function.name, function) for function in functions)
         self.spans_devices |= placement.device not in (b"", self.scope.placement.device)
-        op_type = node_type(op_type, functions)
+        op_type = node_type(op_type, functions, may_fold=True)
         calls_state = any(function.is_stateful for function in functions)
         if not (calls_state or has_effects(op_type.decode())):
             return super().add(placement, op_type, name, inputs, settings)
