@@ -12,7 +12,7 @@ from .._core.tensor import Tensor
 from ..dtypes import DType
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError, NotFoundError
 from .native import native_rule
-from .registry import Gradients, Rule, rule_for, rule_name, stops
+from .registry import Gradients, rule_for, stops
 
 
 class Typed(Protocol):
@@ -28,7 +28,7 @@ def is_differentiable(tensor: Typed) -> bool:
 
 def carried_by(call: Call, moving: Collection[Tensor]) -> list[Tensor]:
     """The outputs of `call` that move when the tensors in `moving` do."""
-    if any(x in moving for x in call.inputs) and _rule_of(call) is not stops:
+    if any(x in moving for x in call.inputs) and rule_for(call.rule_name) is not stops:
         return list(filter(is_differentiable, call.outputs))
     return []
 
@@ -80,16 +80,13 @@ def backward(
     return [None if dx is None else ops.identity(after, dx) for dx in slopes]
 
 
-def _rule_of(call: Call) -> Rule:
-    name = rule_name(call.type, call.attrs)
-
-    def refuse(*_: object) -> Gradients:
+def _without_rule(scope: Scope, call: Call, *dys: Tensor | None) -> Gradients:
+    if call.rule_name != call.type:
         raise NotFoundError(
             "it stands for a custom gradient, which was written in TensorFlow's "
-            f'Python: give it one with @rt.register_gradient("{name}")'
+            f'Python: give it one with @rt.register_gradient("{call.rule_name}")'
         )
-
-    return rule_for(name) or (native_rule if name == call.type else refuse)
+    return native_rule(scope, call, *dys)
 
 
 def _apply_rule(scope: Scope, call: Call, dys: Gradients) -> Gradients:
@@ -103,7 +100,7 @@ def _apply_rule(scope: Scope, call: Call, dys: Gradients) -> Gradients:
         for y, dy in zip(call.outputs, dys)
     ]
     try:
-        dxs = _rule_of(call)(scope, call, *filled)
+        dxs = (rule_for(call.rule_name) or _without_rule)(scope, call, *filled)
         _check(call, dxs)
     except Error as error:
         raise error.within(f"the gradient of {call.type}") from None

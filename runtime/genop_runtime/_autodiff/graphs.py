@@ -13,6 +13,7 @@ from .._program.bodies import Body
 from .._values.traversal import closure, sources_first
 from .backward import is_differentiable
 from .listings import changed_by
+from .registry import rule_name
 
 
 class NodeCall(Call):
@@ -28,6 +29,10 @@ class NodeCall(Call):
                 tensor.scope = scope
         self._op = op
         self._history = history
+
+    @property
+    def rule_name(self) -> str:
+        return rule_name(self.type, self.attrs)
 
     def is_overwritten(self, handle: Tensor) -> bool:
         return self._op in self._history.before_writes(handle)

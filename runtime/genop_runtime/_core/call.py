@@ -59,6 +59,11 @@ class Call:
             )
         return attr_value(self.attrs[name], self.find_function)
 
+    @property
+    def rule_name(self) -> str:
+        """What its gradient rule is registered under. A saved node may override it."""
+        return self.type
+
     def is_overwritten(self, handle: Tensor) -> bool:
         """Whether a resource may change after this call, and before its gradient."""
         return False
