@@ -167,8 +167,7 @@ def choose(
     branches = [
         b.finish(name, tensors, captures) for b, tensors in zip(bodies, results)
     ]
-    if_ = ops.if_ if any(f.is_stateful for f in branches) else ops.stateless_if
-    outputs = if_(
+    outputs = ops.stateless_if(  # The backend makes it an If where a branch has state.
         scope.with_control_dependencies(*(op for f in branches for op in f.awaited)),
         test,
         captures,

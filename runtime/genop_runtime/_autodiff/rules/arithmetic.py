@@ -5,6 +5,7 @@ from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
+from .calls import if_needed
 from .common import conj, is_complex, real_part, unbroadcast
 
 
@@ -138,11 +139,12 @@ def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
 @rule("Select")
 def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
     is_x, zeros = call.inputs[0], ops.zeros_like(s, dz)
-    return [
+    return if_needed(
+        call,
         None,
-        ops.select(s, is_x, dz, zeros) if call.needs[1] else None,
-        ops.select(s, is_x, zeros, dz) if call.needs[2] else None,
-    ]
+        lambda: ops.select(s, is_x, dz, zeros),
+        lambda: ops.select(s, is_x, zeros, dz),
+    )
 
 
 @rule("SelectV2")

@@ -4,6 +4,7 @@ Here the subscripts hold "." for an ellipsis, so that each label is one characte
 """
 
 import string
+from functools import partial
 from typing import NamedTuple
 
 from ... import _ops as ops
@@ -11,6 +12,7 @@ from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
+from .calls import if_needed
 from .common import conj, shape_of, sum_to
 
 
@@ -20,14 +22,12 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     if "." not in given or "." not in result:  # Then it stands for no axes.
         given, result = given.replace(".", ""), result.replace(".", "")
     operands = list(map(_Term, call.inputs, given.split(",")))
-    return [
-        (
-            _gradient(s, x, _Term(dy, result), operands[:i] + operands[i + 1 :])
-            if needed
-            else None
-        )
-        for i, (x, needed) in enumerate(zip(operands, call.needs))
-    ]
+
+    def slope(i: int) -> Tensor:
+        others = operands[:i] + operands[i + 1 :]
+        return _gradient(s, operands[i], _Term(dy, result), others)
+
+    return if_needed(call, *(partial(slope, i) for i in range(len(operands))))
 
 
 class _Term(NamedTuple):
