@@ -11,6 +11,7 @@ class BuildOps(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, object]) -> None:
         compiler = ["c++", "-shared", "-fPIC", "-O2", "-DNDEBUG"]
         files = ["kernels/cube.cc", "-o", "src/cube/cube.so"]
+        compiler += "-isystem", tf.sysconfig.get_include()  # Its headers are noisy.
         flags = [*tf.sysconfig.get_compile_flags(), *tf.sysconfig.get_link_flags()]
         generate = [sys.executable, "-m", "genop", "generate"]
         for command in [*compiler, *files, *flags], generate:

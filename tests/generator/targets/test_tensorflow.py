@@ -91,6 +91,33 @@ def test_a_library_that_cannot_serve_is_explained(zero_out, tmp_path):
     assert lost.endswith("no.so, which is missing") and result == "[5 4 0]"
 
 
+@pytest.mark.parametrize("first", ["one", "two/op.so"])
+def test_copies_of_a_library_never_break_the_first(zero_out, tmp_path, first):
+    for name in "one", "two", "rebuilt":
+        (tmp_path / name).mkdir()
+        tail = b"\0" if name == "rebuilt" else b""
+        (tmp_path / name / "op.so").write_bytes(zero_out.read_bytes() + tail)
+        genop(*TARGET, *libraries(f"{name}/op.so"), "--out", name, cwd=tmp_path)
+    code = """
+        import sys, tensorflow as tf
+        first = sys.argv[1]
+        module = tf.load_op_library(first) if "." in first else __import__(first)
+        for name in "rebuilt", "one", "two":
+            try:
+                print(name, __import__(name).zero_out([5, 4]).numpy())
+            except ImportError as error:
+                print(name, str(error).partition("has ")[2])
+        print(module.zero_out([3, 2]).numpy())
+    """
+    refused = "already registered ZeroOut"
+    assert python(code, first, cwd=tmp_path).stdout.splitlines() == [
+        f"rebuilt {refused}",
+        "one [5 0]" if first == "one" else f"one {refused}",
+        "two [5 0]",
+        "[3 0]",
+    ]
+
+
 OVERLAY = """op {
   graph_op_name: "ZeroOut" visibility: HIDDEN
   in_arg { name: "values" rename_to: "x" }
