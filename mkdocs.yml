@@ -67,6 +67,8 @@ extra_css: [site.css]
 markdown_extensions:
   - attr_list
   - toc: {permalink: true}
+  - pymdownx.arithmatex: {generic: true, inline_syntax: [dollar], block_syntax: [dollar]}
+  - pymdownx.magiclink
   - pymdownx.superfences
   - pymdownx.escapeall: {hardbreak: true} # CommonMark's escapes, which the op pages use.
 

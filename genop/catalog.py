@@ -3,7 +3,8 @@
 import os
 import textwrap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -12,13 +13,14 @@ from genop_runtime.library import wheel_folder
 
 from .messages import count, note
 from .models import graphs
-from .ops import prose, sources
+from .ops import sources
 from .ops.model import Op
 from .ops.overlays import Overlays
 from .ops.parse import UnknownDTypeError
 from .ops.sources import Source
 from .ops.spelling import function_name
 from .options import Options
+from .prose.reference import Reference, read_reference
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,19 @@ class Catalog:
         kept = f"{count(len(self.ops), 'op')} from {self.source.label}"
         return f"{kept}; left out {', '.join(reasons) or 'none'}"
 
+    def without(self, reasons: Mapping[str, str]) -> "Catalog":
+        """Return the catalog less some ops, given the reason for each by its name."""
+        ops = [op for op in self.ops if op.name not in reasons]
+        left_out = self.left_out + Counter(reasons.values())
+        return replace(self, ops=ops, left_out=left_out)
+
 
 def build(options: Options) -> Catalog:
-    source = sources.choose(options.ops, options.op_library)
-    overlays, renames = Overlays(options.api_def), Overlays()
-    wheel = options.wheel_docs and not source.libraries and wheel_folder()
-    docstrings = prose.read_docstrings(wheel) if wheel else {}
+    wants_wheel = options.wheel_docs and not options.op_library
+    wheel = wheel_folder() if wants_wheel else None
+    source, reference = _read(options, wheel)
+    is_tensorflows = not (options.ops or options.op_library)
+    overlays = Overlays(options.api_def)
     used = _used_by_models(options.for_model, source)
     ops, from_wheel = [], set()
     left_out: Counter[str] = Counter()
@@ -55,21 +64,32 @@ def build(options: Options) -> Catalog:
             note(f"{op_def.name} needs a dtype that genop does not know.")
             left_out["with an unknown dtype"] += 1
             continue
-        if not op.summary and op.name in docstrings:
-            op = prose.document(op, docstrings[op.name], renames)
-            from_wheel.update([op.name] if op.summary else [])
+        if not op.summary and op.name in reference.from_wheel:
+            from_wheel.add(op.name)
         if library := source.libraries.get(op.name):
             op = replace(op, library=_relative(library, options.out))
-        if (op := overlays.apply(op)).visibility == "SKIP":
+        op = reference.document(op, overlays, is_tensorflows=is_tensorflows)
+        if op.visibility == "SKIP":
             left_out["skipped by an ApiDef"] += 1
         else:
             ops.append(op)
     _note_idle_inputs(options, overlays, source)
+    if wants_wheel and not reference.from_wheel:
+        _note_missing_prose(ops, wheel)
     return Catalog(source, ops, left_out, frozenset(from_wheel))
 
 
+def _read(options: Options, wheel: Path | None) -> tuple[Source, Reference]:
+    """Return the ops and their prose. Uncached, both are slow, so they overlap."""
+    if options.op_library:
+        return sources.choose(options.ops, options.op_library), Reference()
+    with ThreadPoolExecutor(1) as pool:
+        reference = pool.submit(read_reference, wheel)
+        return sources.choose(options.ops, ()), reference.result()
+
+
 def matches(op_type: str, globs: Sequence[str]) -> bool:
-    """Whether a glob fits the op in either spelling, `MatMul` or `mat_mul`."""
+    """Return whether a glob fits the op in either spelling, `MatMul` or `mat_mul`."""
     return any(
         fnmatchcase(op_type, glob) or fnmatchcase(function_name(op_type), glob)
         for glob in globs
@@ -87,7 +107,7 @@ def _reason_to_leave_out(name: str, options: Options, used: set[str] | None) -> 
 
 
 def _note_idle_inputs(options: Options, overlays: Overlays, source: Source) -> None:
-    """Globs and overlays that apply to no op are likely to be typos."""
+    """Report the globs and ApiDefs that apply to no op, as likely typos."""
     names = {op_def.name for op_def in source.op_defs}
     for glob in *options.include, *options.exclude:
         if not any(matches(name, [glob]) for name in names):
@@ -95,6 +115,17 @@ def _note_idle_inputs(options: Options, overlays: Overlays, source: Source) -> N
     if idle := sorted(overlays.op_names - names):
         shown = textwrap.shorten(", ".join(idle), 120)
         note(f"{source.label} lacks {count(len(idle), 'op')} of the ApiDefs: {shown}")
+
+
+def _note_missing_prose(ops: Sequence[Op], wheel: Path | None) -> None:
+    if bare := sum(not op.summary for op in ops):
+        cause = "no TensorFlow wheel is installed"
+        if wheel:
+            cause = f"the wheel at {wheel} has none that genop can read"
+        note(
+            f"There is no documentation for {count(bare, 'op')}, since {cause}: "
+            "install genop's [cpu] extra, or pass --api-def."
+        )
 
 
 def _used_by_models(models: Sequence[Path], source: Source) -> set[str] | None:

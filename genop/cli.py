@@ -1,8 +1,10 @@
 """The command line. Commands import what they need, so that `--help` is prompt."""
 
+import gc
 import json
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, Unpack
@@ -120,13 +122,26 @@ def main() -> None:
 @exclude_option
 @for_model_option
 @click.option("--templates", type=PATH, metavar="DIR", help="Override templates.")
+@click.option(
+    "--var",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="A value that templates see as vars.NAME. Repeatable.",
+)
+@click.option(
+    "--formatter",
+    multiple=True,
+    metavar="GLOB=COMMAND",
+    help="Pipe matching files through a command, in place of black. Repeatable.",
+)
 @wheel_docs_option
 @check_option
 def generate(check: bool, **flags: Unpack[Flags]) -> None:
     """Write a typed function for each op, a reference, or your own templates."""
-    from .generate import generate
+    with _collector_paused():
+        from .generate import generate
 
-    _finish(*generate(resolve(**flags), check=check))
+        _finish(*generate(resolve(**flags), check=check))
 
 
 @main.command("list")
@@ -307,6 +322,17 @@ def doctor(package: Path | None) -> None:
     from .reports.doctor import diagnose
 
     _finish(*diagnose(package))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Generation keeps most of what it allocates, so collecting only costs time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()  # Otherwise Python would walk it all at exit.
+        gc.enable()
 
 
 def _catalog(flags: Flags) -> "Catalog":

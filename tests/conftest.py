@@ -13,6 +13,8 @@ pytest.register_assert_rewrite("tests.support")
 
 from tests.support import FIXTURES, ROOT, compile_op, run  # noqa: E402
 
+os.environ["GENOP_CACHE_DIR"] = str(ROOT / "build" / "cache")
+
 SEEDED = settings(
     derandomize=True,
     deadline=None,

@@ -1,10 +1,12 @@
-"""A MkDocs hook: adds to docs/ the pages that are built, and not committed."""
+"""MkDocs hooks: they add the pages that are built, and render formulas."""
 
+import html
 import posixpath
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from latex2mathml.converter import convert
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 
@@ -16,6 +18,7 @@ OP_PAGES = ROOT / "build" / "op_pages"
 _LINK = re.compile(r"(?<=\]\()(?!https:)[^)#]+")
 _OP_SECTION = re.compile(r"^## (Signature|Arguments|Results)$", re.M)
 _OP_TITLE = re.compile(r"\A<!--.*?(# `\w+`)(.*?^The op `(.+?)`)", re.M | re.S)
+_MATH = re.compile(r'<(span|div) class="arithmatex">\\[(\[](.*?)\\[)\]]</\1>', re.S)
 _REFERENCE = {
     "_core": ("core", "Scopes and tensors"),
     "_graph": ("graphs", "Graphs and sessions"),
@@ -44,8 +47,18 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
     return files
 
 
+def on_page_content(page_html: str, **_: object) -> str:
+    """Turn TeX into MathML, which browsers render without a script."""
+
+    def mathml(math: re.Match[str]) -> str:
+        display = "block" if math[1] == "div" else "inline"
+        return convert(html.unescape(math[2]), display=display)
+
+    return _MATH.sub(mathml, page_html)
+
+
 def _relinked(uri: str, folder: Path, text: str) -> dict[str, str]:
-    """A page, and one for each file outside docs/ that it links to."""
+    """Return a page, and one for each file outside docs/ that it links to."""
     pages = {}
 
     def relink(link: re.Match[str]) -> str:
@@ -62,7 +75,7 @@ def _relinked(uri: str, folder: Path, text: str) -> dict[str, str]:
 
 
 def _op_reference() -> Iterator[tuple[str, str]]:
-    """Search sees both names and the prose. With the tables, it starts slowly."""
+    """Yield the op pages. Their tables are not searched, which would be slow."""
     for page in sorted(OP_PAGES.glob("*.md")):
         text = _OP_SECTION.sub(r"\g<0> { data-search-exclude }", page.read_text())
         yield f"ops/{page.name}", _OP_TITLE.sub(r"\1 (\3)\2", text)

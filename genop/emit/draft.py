@@ -1,13 +1,22 @@
-"""What a target hands over, and how it becomes the files of a folder."""
+"""A target's output before formatting, and how it becomes the files of a folder."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from ..messages import GenopError
-from . import formatting
-from .folder import content
-from .manifest import MANIFEST_FILE, Manifest, digest, is_inside
+from ..options import Formatter
+from . import blacken
+from .folder import OutputFolder
+from .formatters import format_matching
+from .manifest import (
+    MANIFEST_FILE,
+    REGISTRY_FILE,
+    STAGING_FOLDER,
+    Manifest,
+    digest,
+    is_inside,
+)
 
 
 @dataclass
@@ -17,33 +26,37 @@ class Draft:
     tensorflow: str | None = None
     libraries: Sequence[str] = ()
     _files: dict[str, bytes] = field(default_factory=dict, init=False)
-    _python: dict[str, str] = field(default_factory=dict, init=False)
+    _python: set[str] = field(default_factory=set, init=False)
     _paths: dict[str, str] = field(default_factory=dict, init=False)
     _folders: set[str] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:
         self._claim(MANIFEST_FILE)
+        self._claim(STAGING_FOLDER)
 
     def add(self, path: str, data: bytes) -> None:
         self._claim(path)
         self._files[path] = data
 
     def add_python(self, path: str, source: str) -> None:
-        """Add a file that black is to format."""
-        self._claim(path)
-        self._python[path] = source
+        """Add a file that black is to format, unless another formatter matches it."""
+        self.add(path, source.encode())
+        self._python.add(path)
 
-    def finish(self, folder: Path) -> dict[str, bytes]:
-        """Every file, with the manifest. `folder` may hold some already formatted."""
+    def finish(
+        self, folder: OutputFolder, formatters: Sequence[Formatter]
+    ) -> dict[str, bytes]:
+        """Return every file, formatted, and the manifest."""
+        texts = {p: data for p, data in self._files.items() if p != REGISTRY_FILE}
+        formatted = format_matching(texts, formatters)
         keys = {
-            path: digest((formatting.style() + source).encode())
-            for path, source in self._python.items()
+            path: digest(blacken.style().encode() + texts[path])
+            for path in sorted(self._python - formatted.keys())
         }
-        files = self._files | _already_formatted(folder, keys)
-        pending = {p: source for p, source in self._python.items() if p not in files}
-        files |= {
-            p: text.encode() for p, text in formatting.format_all(pending).items()
-        }
+        formatted |= _already_formatted(folder, keys)
+        rest = {path: texts[path].decode() for path in keys if path not in formatted}
+        formatted |= {p: text.encode() for p, text in blacken.format_all(rest).items()}
+        files = self._files | formatted
         manifest = Manifest(
             tensorflow=self.tensorflow,
             files={path: digest(data) for path, data in files.items()},
@@ -67,12 +80,14 @@ class Draft:
         self._folders |= folders
 
 
-def _already_formatted(folder: Path, keys: Mapping[str, str]) -> dict[str, bytes]:
-    """The folder's untouched files that were formatted from the same drafts."""
-    old = Manifest.read(folder)
+def _already_formatted(
+    folder: OutputFolder, keys: Mapping[str, str]
+) -> dict[str, bytes]:
+    """Return the folder's unedited files that black formatted from the same drafts."""
+    old = folder.manifest
     same = (name for name, key in keys.items() if old.drafts.get(name) == key)
     return {
         name: data
         for name in same
-        if (data := content(folder / name)) and digest(data) == old.files.get(name)
+        if (data := folder.content(name)) and digest(data) == old.files.get(name)
     }

@@ -1,27 +1,34 @@
 """The last step of every command that generates: write a draft, or check it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..messages import GenopError, count
-from . import folder
+from ..options import Formatter
 from .draft import Draft
+from .folder import OutputFolder
+from .update import update
 
 
 def publish(
-    out: Path, prepare: Callable[[], tuple[Draft, str]], *, check: bool
+    out: Path,
+    prepare: Callable[[], tuple[Draft, str]],
+    formatters: Sequence[Formatter] = (),
+    *,
+    check: bool,
 ) -> tuple[str, bool]:
-    """Write or only check `out`. Returns a report and whether all is well.
+    """Write or only check `out`. Return a report and whether all is well.
 
-    `prepare` gives the draft and a summary of it, once `out` is known to be usable.
+    `prepare` returns the draft and a summary of it. It is slow, so it is called only
+    once `out` is known to be usable.
     """
     try:
-        folder.check_place(out)
+        folder = OutputFolder.read(out)
         draft, summary = prepare()
-        files = draft.finish(out)
-        if not check and folder.write(out, files):
+        files = draft.finish(folder, formatters)
+        if not check and update(out, files):
             return f"Wrote {out}, {summary}.", True
-        if check and (changes := folder.differences(out, files)):
+        if check and (changes := folder.differences(files)):
             lines = [f"{change}: {out / name}" for name, change in changes.items()]
             lines.append(f"Out of date: {out}, in {count(len(changes), 'file')}.")
             return "\n".join(lines), False

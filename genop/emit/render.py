@@ -1,15 +1,18 @@
 """From a view to unformatted text, through Jinja."""
 
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeAlias
 
 import jinja2
 from jinja2.meta import find_referenced_templates, find_undeclared_variables
 
 from .. import files
 from ..messages import GenopError, note
+
+Filters: TypeAlias = Mapping[str, Callable[..., object]]
 
 SUFFIX = ".jinja"
 _BUILT_IN = Path(__file__).parent.with_name("templates")
@@ -52,7 +55,7 @@ class Renderer:
         self,
         built_in: Sequence[str],
         own: Path | None,
-        filters: Mapping[str, Callable[..., object]],
+        filters: Filters,
         shared: Mapping[str, object],
     ) -> None:
         if own and not own.is_dir():
@@ -65,23 +68,41 @@ class Renderer:
             trim_blocks=True,
             lstrip_blocks=True,
             keep_trailing_newline=True,
+            extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"],
+            auto_reload=False,
         )
         self._jinja.filters.update(filters)
         self._jinja.globals.update(shared)
 
+    def extended(
+        self,
+        built_in: Sequence[str],
+        shared: Mapping[str, object],
+        filters: Filters | None = None,
+    ) -> "Renderer":
+        """Return a renderer with a target's own templates, globals and filters too."""
+        all_filters = {**self._jinja.filters, **(filters or {})}
+        all_shared = {**self._jinja.globals, **shared}
+        other = Renderer(built_in, self._own, all_filters, all_shared)
+        other._loader.loaded = self._loader.loaded
+        return other
+
+    def has_own(self, template: str) -> bool:
+        return bool(self._own and (self._own / template).is_file())
+
     def fill(self, template: str, **context: object) -> str:
-        with self._blaming(template):
+        with self._locating_errors(template):
             return _encodable(self._jinja.get_template(template).render(context))
 
     def extras(self, each: str, items: Sequence[object]) -> Iterator[tuple[str, str]]:
-        """The path and text of each file that the user's `extra/` folder asks for.
+        """Yield the path and text of each file that the `extra/` folder asks for.
 
         A path is a template too. One that mentions the variable named by `each` gives
         a file for each of `items`.
         """
         for template in self._extra_templates():
             pattern = template.removeprefix("extra/").removesuffix(SUFFIX)
-            with self._blaming(template):
+            with self._locating_errors(template):
                 tree = self._jinja.parse(pattern)
                 repeats = each in find_undeclared_variables(tree)
                 contexts = [{each: item} for item in items] if repeats else [{}]
@@ -89,23 +110,26 @@ class Renderer:
             for path, context in zip(paths, contexts, strict=True):
                 yield path, self.fill(template, **context)
 
-    def note_unused(self) -> None:
-        """A template that nothing used is likely to be misnamed."""
+    def note_unused(self, variables: Iterable[str]) -> None:
+        """Report the templates and variables that nothing used, as likely typos."""
         for template in self._own_templates():
             if self._own and (path := self._own / template) not in self._loader.loaded:
                 note(
                     f"{path} was not used: it overrides no template "
                     "and none includes it."
                 )
+        for name in variables:
+            if not any(name in files.read_text(path) for path in self._loader.loaded):
+                note(f"No template uses the variable {name!r}.")
 
     def _extra_templates(self) -> Iterator[str]:
-        """One in a subfolder that another template includes is a part, not a file."""
+        """Yield the templates in `extra/`, less the included ones in subfolders."""
         templates = self._own_templates("extra")
         yield from (name for name in templates if name.count("/") == 1)
         nested = [name for name in templates if name.count("/") > 1]
         parts: set[str | None] = set(self._loader.loaded.values())
         for name in nested:
-            with self._blaming(name):
+            with self._locating_errors(name):
                 source, filename = self._loader.read(name)
                 tree = self._jinja.parse(source, name, str(filename))
             parts.update(find_referenced_templates(tree))
@@ -118,7 +142,7 @@ class Renderer:
         return sorted(path.relative_to(self._own).as_posix() for path in paths)
 
     @contextmanager
-    def _blaming(self, template: str) -> Iterator[None]:
+    def _locating_errors(self, template: str) -> Iterator[None]:
         try:
             yield
         except GenopError:

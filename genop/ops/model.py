@@ -70,7 +70,7 @@ class Attr:
     def kind(self) -> str:
         return f"list({self.element})" if self.is_list else self.element
 
-    @property
+    @cached_property
     def dtypes(self) -> tuple[DType, ...]:
         """The allowed values of a type attr."""
         return tuple(value for value in self.allowed if isinstance(value, DType))
@@ -92,11 +92,20 @@ class Endpoint:
     deprecated: bool = False
 
 
+@dataclass(frozen=True)
+class Formula:
+    """A formula in an op's prose, where it stands as `text`, marked as code."""
+
+    text: str
+    tex: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Op:
     name: str
     summary: str = ""
     description: str = ""
+    formulas: tuple[Formula, ...] = ()
     inputs: tuple[Arg, ...] = ()
     outputs: tuple[Arg, ...] = ()
     attrs: tuple[Attr, ...] = ()

@@ -46,19 +46,21 @@ class Overlays:
             except GenopError as error:
                 if path is not _RAW_OPS:  # A user's own Sum need not be TensorFlow's.
                     raise GenopError(f"{path}: op {op.name!r}: {error}") from None
-        return _rename_in_docs(op) if op.name in self._by_op else op
+        return op
 
 
 def raw_ops_names(op_type: str) -> dict[str, str]:
-    """The inputs and attrs that tf.raw_ops knows by another name than the OpDef's."""
-    api_defs = (each for each in _raw_ops() if each.graph_op_name == op_type)
-    members = (member for each in api_defs for member in (*each.in_arg, *each.attr))
+    """Return tf.raw_ops's name for each input and attr that it renames."""
+    if not (api_def := _raw_ops().get(op_type)):
+        return {}
+    members = *api_def.in_arg, *api_def.attr
     return {member.name: member.rename_to for member in members if member.rename_to}
 
 
 @cache
-def _raw_ops() -> list[Message]:
-    return list(proto_files.read_message(_RAW_OPS, "ApiDefs").op)
+def _raw_ops() -> dict[str, Message]:
+    api_defs = proto_files.read_message(_RAW_OPS, "ApiDefs").op
+    return {api_def.graph_op_name: api_def for api_def in api_defs}
 
 
 def _files(paths: Iterable[Path]) -> Iterator[Path]:
@@ -150,27 +152,4 @@ def _endpoint(endpoint: Message) -> Endpoint:
         raise GenopError(f"{endpoint.name!r} is not a valid name for an endpoint")
     return Endpoint(
         endpoint.name, endpoint.deprecated or endpoint.deprecation_version > 0
-    )
-
-
-def _rename_in_docs(op: Op) -> Op:
-    """Make prose that mentions `old_name` in backticks use the new one."""
-    members: tuple[Arg | Attr, ...] = (*op.members, *op.outputs)
-    names = {m.name: m.api_name for m in members if m.name != m.api_name}
-    if not names:
-        return op
-
-    def rewrite(text: str) -> str:
-        return re.sub(r"`(\w+)`", lambda m: f"`{names.get(m[1], m[1])}`", text)
-
-    def rewrite_all(group: tuple[Member, ...]) -> tuple[Member, ...]:
-        return tuple(replace(m, description=rewrite(m.description)) for m in group)
-
-    return replace(
-        op,
-        summary=rewrite(op.summary),
-        description=rewrite(op.description),
-        inputs=rewrite_all(op.inputs),
-        outputs=rewrite_all(op.outputs),
-        attrs=rewrite_all(op.attrs),
     )

@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 import genop_runtime as rt
-from genop_runtime import dtypes
+from genop_runtime import dtypes, protos
 from genop_runtime.protos import Message, values
 
 from ..messages import GenopError
@@ -36,7 +36,7 @@ def parse_op(op_def: Message) -> Op:
         members = len(op_def.input_arg) + len(op_def.output_arg) + len(op_def.attr)
         if members > MAX_MEMBERS:
             raise GenopError(f"it has more than {MAX_MEMBERS:,} args and attrs")
-        attrs = {attr.name: _parse_attr(attr) for attr in op_def.attr}
+        attrs = {a.name: _parse_attr(a.SerializeToString()) for a in op_def.attr}
         for group in (*op_def.input_arg, *op_def.attr), op_def.output_arg:
             check_names(member.name for member in group)
         return Op(
@@ -54,11 +54,13 @@ def parse_op(op_def: Message) -> Op:
 
 
 def check_names(names: Iterable[str]) -> None:
-    for name, uses in Counter(names).items():
+    seen = set()
+    for name in names:
         if not _MEMBER_NAME.fullmatch(name):
             raise GenopError(f"{name!r} is not a valid name for an arg or attr")
-        if uses > 1:
+        if name in seen:
             raise GenopError(f"the name {name!r} is used twice")
+        seen.add(name)
 
 
 def _deprecation(op_def: Message) -> str | None:
@@ -91,7 +93,9 @@ def _parse_arg(arg: Message, attrs: dict[str, Attr]) -> Arg:
     )
 
 
-def _parse_attr(attr: Message) -> Attr:
+@lru_cache(maxsize=4096)  # Most attrs recur in many ops.
+def _parse_attr(serialized: bytes) -> Attr:
+    attr = protos.parse("OpDef.AttrDef", serialized)
     is_list = attr.type.startswith("list(") and attr.type.endswith(")")
     element = attr.type[5:-1] if is_list else attr.type
     try:

@@ -1,10 +1,12 @@
-"""Reads op libraries in a process of their own: `genop.ops.probe OUT [LIB...]`.
+"""Reading op libraries in a subprocess: `genop.ops.probe OUT [LIB...]`.
 
 A library cannot be unloaded and may crash as it loads, and two versions of one cannot
-share a process. Without arguments, this reads libtensorflow's own ops.
+share a process. Without arguments, this reads libtensorflow's own ops, free of any that
+the calling process has loaded.
 """
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -25,3 +27,4 @@ def read(libraries: list[str]) -> dict[str, object]:
 
 if __name__ == "__main__":
     Path(sys.argv[1]).write_text(json.dumps(read(sys.argv[2:])))
+    os._exit(0)  # TensorFlow's exit handlers would only keep the generator waiting.

@@ -12,9 +12,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import genop_runtime as rt
-from genop_runtime import library, protos, registry
+from genop_runtime import library, protos
 from genop_runtime.protos import Message
 
+from ..cache import cached
 from ..emit.manifest import REGISTRY_FILE, Manifest
 from ..messages import GenopError, note
 from . import proto_files
@@ -56,7 +57,7 @@ def choose(ops: Path | None, op_libraries: Sequence[Path]) -> Source:
 
 
 def named(name: str) -> Source:
-    """A source from one word, as `genop diff` takes them."""
+    """Return a source from one word, as `genop diff` takes them."""
     if name in ("installed", "bundled"):
         return installed() if name == "installed" else bundled()
     path = Path(name)
@@ -66,18 +67,18 @@ def named(name: str) -> Source:
         return from_file(path)
     if not path.name.startswith("libtensorflow"):
         return from_op_libraries([path])
-    version, [op_defs] = _probe([], {library.VARIABLE: name})
-    return _source(name, op_defs, version)
+    version, [op_list] = _probe([], {library.VARIABLE: name})
+    return _source(name, protos.parse("OpList", op_list).op, version)
 
 
 def installed() -> Source:
-    version = rt.tensorflow_version()
-    op_list = protos.parse("OpList", registry.op_list())
-    return _source(f"TensorFlow {version}", op_list.op, version)
+    files = Path(library.locate().path), Path(__file__)
+    version, [op_list] = cached(files, lambda: _probe([], {}))
+    return _source(f"TensorFlow {version}", protos.parse("OpList", op_list).op, version)
 
 
 def bundled_folder() -> Path | None:
-    """The installed `genop_ops` package, found without importing it."""
+    """Return the installed `genop_ops` package, found without importing it."""
     spec = importlib.util.find_spec("genop_ops")
     folders = (spec and spec.submodule_search_locations) or ()
     return next(map(Path, folders), None)
@@ -105,8 +106,8 @@ def from_file(path: Path) -> Source:
 def from_op_libraries(paths: Sequence[Path]) -> Source:
     version, op_lists = _probe(paths, {})
     op_defs, libraries = {}, {}
-    for path, ops in zip(paths, op_lists, strict=True):
-        if not ops:
+    for path, op_list in zip(paths, op_lists, strict=True):
+        if not (ops := protos.parse("OpList", op_list).op):
             raise GenopError(
                 f"{path} adds no ops: it has no REGISTER_OP, or it names ops that "
                 "TensorFlow or an earlier --op-library already has"
@@ -139,7 +140,8 @@ def _source(
     return Source(label, ordered, tensorflow, libraries or {})
 
 
-def _probe(paths: Sequence[Path], env: dict[str, str]) -> tuple[str, list[Message]]:
+def _probe(paths: Sequence[Path], env: dict[str, str]) -> tuple[str, list[bytes]]:
+    """Return TensorFlow's version, and a serialized OpList for each library."""
     with tempfile.NamedTemporaryFile() as report:
         process = subprocess.run(
             [sys.executable, "-P", "-m", "genop.ops.probe", report.name, *paths],
@@ -152,7 +154,6 @@ def _probe(paths: Sequence[Path], env: dict[str, str]) -> tuple[str, list[Messag
     if "error" in answer:
         raise GenopError(answer["error"])
     if not answer:
-        what = ", ".join(map(str, paths or env.values()))
+        what = ", ".join(map(str, paths or env.values())) or "libtensorflow"
         raise GenopError(f"{what} crashed while loading:\n{process.stderr[-1000:]}")
-    op_lists = map(bytes.fromhex, answer["op_lists"])
-    return answer["version"], [protos.parse("OpList", data).op for data in op_lists]
+    return answer["version"], list(map(bytes.fromhex, answer["op_lists"]))

@@ -2,6 +2,7 @@
 
 import keyword
 import re
+from functools import cache
 
 _BOUNDARY = re.compile(
     r"""
@@ -15,10 +16,12 @@ _BOUNDARY = re.compile(
 )
 
 
+@cache
 def snake_case(name: str) -> str:
     return _BOUNDARY.sub("_", name).lower()
 
 
+@cache
 def pascal_case(name: str) -> str:
     """Capitals stay, so `Conv2D` is its own Pascal case."""
     return "".join(word[0].upper() + word[1:] for word in _words(name))

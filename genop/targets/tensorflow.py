@@ -6,6 +6,7 @@ from genop_runtime import DType
 
 from ..catalog import Catalog
 from ..emit.draft import Draft
+from ..emit.render import Renderer
 from ..ops.model import Arg, Attr, Op
 from ..ops.overlays import raw_ops_names
 from ..options import Options
@@ -134,8 +135,8 @@ def can_wrap(op: Op) -> bool:
     )
 
 
-def draft(catalog: Catalog, options: Options) -> Draft:
+def draft(catalog: Catalog, options: Options, renderer: Renderer) -> Draft:
     modules, _ = build_modules(catalog.ops, TensorFlowNamespace, TensorFlowFunction)
     package = Package(catalog.source.tensorflow, modules)
     support = "__init__.py", "_package.py", "_nodes.py", "_types.py"
-    return draft_package(catalog, options, "tensorflow", package, support)
+    return draft_package(catalog, options, renderer, "tensorflow", package, support)

@@ -1,4 +1,7 @@
-"""The system calls with which the generator and a model's save replace a folder."""
+"""Replacing a folder so that a reader, or a crash, sees the old one or the new one.
+
+The generator and a model's save both use this: `locked`, then `staging`, then `swap`.
+"""
 
 import ctypes
 import fcntl
@@ -9,34 +12,63 @@ from contextlib import contextmanager
 from pathlib import Path
 
 _AT_FDCWD = -100
-_RENAME_EXCHANGE = 2
+_EXCHANGE = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS.
 
 
 @contextmanager
-def exclusive(folder: Path) -> Iterator[None]:
-    """Make `folder` if need be, and keep out the other writers that ask for it."""
-    folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder, os.O_RDONLY)
+def locked(target: Path) -> Iterator[None]:
+    """Keep other writers away from `target`, and clean up after one that was killed."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(target.parent, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
+        if (old := _sibling(target, "old")).exists() and not target.exists():
+            old.rename(target)
+        for leftover in old, _sibling(target, "new"):
+            shutil.rmtree(leftover, ignore_errors=True)
         yield
     finally:
         os.close(descriptor)
 
 
-def link(source: str | Path, copy: str | Path) -> None:
+@contextmanager
+def staging(target: Path) -> Iterator[Path]:
+    """Yield an empty folder beside `target`, and remove it afterwards."""
+    (folder := _sibling(target, "new")).mkdir()
     try:
-        os.link(source, copy, follow_symlinks=False)
-    except OSError:  # Not every file system has hard links.
-        shutil.copy2(source, copy, follow_symlinks=False)
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
-def link_tree(source: Path, copy: Path) -> None:
-    shutil.copytree(source, copy, symlinks=True, copy_function=link)
+def swap(staged: Path, target: Path) -> None:
+    """Put `staged` in the place of `target`, in one step where the system can."""
+    if not target.exists():
+        staged.rename(target)
+    elif not exchange(staged, target):
+        # `locked` puts the old folder back if the process dies between the renames.
+        old = target.rename(_sibling(target, "old"))
+        try:
+            staged.rename(target)
+        finally:
+            old.rename(staged if target.exists() else target)
 
 
 def exchange(first: Path, second: Path) -> bool:
-    """Swap two folders in one step, where the system and the file system can."""
-    rename = getattr(ctypes.CDLL(None), "renameat2", None)
-    paths = _AT_FDCWD, bytes(first), _AT_FDCWD, bytes(second)
-    return rename is not None and rename(*paths, _RENAME_EXCHANGE) == 0
+    """Swap two paths atomically. Return False if the file system cannot."""
+    libc, one, other = ctypes.CDLL(None), bytes(first), bytes(second)
+    if hasattr(libc, "renameat2"):
+        return not libc.renameat2(_AT_FDCWD, one, _AT_FDCWD, other, _EXCHANGE)
+    return hasattr(libc, "renamex_np") and not libc.renamex_np(one, other, _EXCHANGE)
+
+
+def link(source: str | Path, copy: str | Path) -> None:
+    """Make a hard link, or a copy on a file system that has none."""
+    try:
+        os.link(source, copy, follow_symlinks=False)
+    except OSError:
+        shutil.copy2(source, copy, follow_symlinks=False)
+
+
+def _sibling(target: Path, role: str) -> Path:
+    return target.parent / f".{target.name}.genop-{role}"

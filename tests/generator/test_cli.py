@@ -67,6 +67,8 @@ def test_settings_are_relative_to_their_file_and_yield_to_flags(
         ("target = 'go'", "must be one of genop, tensorflow"),
         ('out = "\\u0000"', "holds a NUL"),
         ("=", "line 2"),
+        ("var = 'a=b'", "var must be a table"),
+        ("formatter = ['gofmt']", "not of the form GLOB=COMMAND"),
     ],
 )
 def test_bad_settings(cli, tmp_path, line, message):
@@ -147,6 +149,8 @@ def test_without_a_library(cli, tmp_path):
     bare = {"cwd": tmp_path, "env": {library.VARIABLE: None, "CONDA_PREFIX": None}}
     flags = "--include", "AddV2", "--no-wheel-docs"
     bundled = python(code, "generate", "--out", "a", *flags, **bare)
+    notes = python(code, "generate", "--out", "c", "--include", "Svd", **bare).stderr
+    assert "no documentation for 1 op, since no TensorFlow wheel is installed" in notes
     assert bundled.stderr.count("\n") == 1 and "bundled registry" in bundled.stderr
     cli("generate", "--out", "b", *flags)
     assert snapshot(tmp_path / "a") == snapshot(tmp_path / "b")

@@ -69,10 +69,10 @@ def list(
     Args:
         scope: Where to build or run the op.
         scope_: A tensor of float32.
-        lambda_: `int`.
-        name__: `string`. Defaults to "\\"".
-        name_: `int`. Defaults to 0.
-        int: `int`. Defaults to 0.
+        lambda_: The number of tensors in `in_`.
+        name__: A string. Defaults to "\\"".
+        name_: An int. Defaults to 0.
+        int: An int. Defaults to 0.
         name: The operation's name; by default "List".
 
     Returns:

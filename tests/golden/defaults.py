@@ -73,20 +73,20 @@ def defaults(
 
     Args:
         scope: Where to build or run the op.
-        text: `string`. Defaults to "it's\\n".
-        data: `string`. Defaults to b'\\xff'.
-        whole: `int`. Defaults to -1.
-        tenth: `float`. Defaults to 0.1.
-        endless: `float`. Defaults to -inf.
-        flag: `bool`. Defaults to False.
-        kind: `type`. Defaults to bfloat16.
-        any_shape: `shape`. Defaults to None.
-        scalar: `shape`. Defaults to [].
-        rows: `shape`. Defaults to [None, 2].
-        color: `tensor`. Defaults to [255, 0, 0] as uint8.
-        none: `list(string)`. Defaults to [].
-        one: `list(int)`. Defaults to [1].
-        kinds: `list(type)`. Defaults to [bool, float16].
+        text: A string. Defaults to "it's\\n".
+        data: A string. Defaults to b'\\xff'.
+        whole: An int. Defaults to -1.
+        tenth: A float. Defaults to 0.1.
+        endless: A float. Defaults to -inf.
+        flag: A bool. Defaults to False.
+        kind: A dtype. Defaults to bfloat16.
+        any_shape: A shape. Defaults to None, for an unknown rank.
+        scalar: A shape. Defaults to [].
+        rows: A shape. Defaults to [None, 2].
+        color: An array. Defaults to [255, 0, 0] as uint8.
+        none: A list of strings. Defaults to [].
+        one: A list of ints. Defaults to [1].
+        kinds: A list of dtypes. Defaults to [bool, float16].
         name: The operation's name; by default "Defaults".
 
     Returns:

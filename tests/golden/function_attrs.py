@@ -42,13 +42,13 @@ def choose(
 
     Args:
         scope: Where to build or run the op.
-        handle: A tensor of resource.
-        selector: `func`.
-        branches: `list(func)`. Defaults to [].
-        fallback: `func`. Defaults to the op's own function.
+        handle: A resource handle.
+        selector: A function.
+        branches: A list of functions. Defaults to [].
+        fallback: A function. Defaults to the op's own function.
         name: The operation's name; by default "Choose".
 
     Returns:
-        chosen: A tensor of variant.
+        chosen: A variant tensor.
     """
     return scope.apply(_CHOOSE, name, (handle,), (selector, branches, fallback))

@@ -32,7 +32,7 @@ def add(
     Args:
         scope: Where to build or run the op.
         x: The first term.
-            A tensor of one of: float32, int32, string.
+            A tensor of float32, int32 or string.
         y: A tensor with the dtype of `x`.
         name: The operation's name; by default "Add".
 

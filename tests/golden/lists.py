@@ -24,10 +24,10 @@ def shape_n(
 
     Args:
         scope: Where to build or run the op.
-        input: A list of at least 1 tensor of any dtype.
+        input: A non-empty list of tensors of any dtype.
         name: The operation's name; by default "ShapeN".
 
     Returns:
-        output: A list of at least 1 tensor of int32.
+        output: A non-empty list of tensors of int32.
     """
     return scope.apply(_SHAPE_N, name, (input,))

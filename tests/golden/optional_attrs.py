@@ -42,10 +42,10 @@ def decode_jpeg(
 
     Args:
         scope: Where to build or run the op.
-        contents: A tensor of string.
-        channels: `int`. At least 0. Defaults to 0.
-        fancy_upscaling: `bool`. Defaults to True.
-        dct_method: `string`. One of: "", "INTEGER_FAST". Defaults to "".
+        contents: A tensor of strings.
+        channels: An int. At least 0. Defaults to 0.
+        fancy_upscaling: A bool. Defaults to True.
+        dct_method: A string. Must be "" or "INTEGER_FAST". Defaults to "".
         name: The operation's name; by default "DecodeJpeg".
 
     Returns:

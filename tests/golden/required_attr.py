@@ -28,6 +28,6 @@ def cast(
         name: The operation's name; by default "Cast".
 
     Returns:
-        y: A tensor of the dtype in `DstT`.
+        y: A tensor of the dtype given by `DstT`.
     """
     return scope.apply(_CAST, name, (x,), (DstT,))

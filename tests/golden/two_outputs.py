@@ -55,12 +55,12 @@ def unique(
     Args:
         scope: Where to build or run the op.
         x: A tensor of any dtype.
-        out_idx: `type`. One of: int32, int64. Defaults to int32.
+        out_idx: The dtype of `idx`. Must be int32 or int64. Defaults to int32.
         name: The operation's name; by default "Unique".
 
     Returns:
         y: A tensor with the dtype of `x`.
         idx: Where each x went in y.
-            A tensor of the dtype in `out_idx`.
+            A tensor of the dtype given by `out_idx`.
     """
     return scope.apply(_UNIQUE, name, (x,), (out_idx,))

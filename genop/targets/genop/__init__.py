@@ -7,6 +7,7 @@ from genop_runtime.wrappers import FORMAT
 
 from ...catalog import Catalog
 from ...emit.draft import Draft
+from ...emit.render import Renderer
 from ...options import Options
 from ..python.package import build_modules, draft_package
 from ..python.view import Package
@@ -49,6 +50,6 @@ class LazyView:
         return getattr(self._build(), name)
 
 
-def draft(catalog: Catalog, options: Options) -> Draft:
+def draft(catalog: Catalog, options: Options, renderer: Renderer) -> Draft:
     support = "__init__.py", "_package.py", "_types.py"
-    return draft_package(catalog, options, "genop", view(catalog), support)
+    return draft_package(catalog, options, renderer, "genop", view(catalog), support)

@@ -2,38 +2,60 @@
 
 import json
 import textwrap
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 
-from genop_runtime.dtypes import listing
+from genop_runtime import DType
 
 from ...ops.model import Arg, Attr, Op, TensorValue
+from ...prose.renames import rename
 from .literals import is_foreign_function
 
 _WIDTH = 72
+_INDENT = "    "
+# For each kind of attr: one value, and several.
+_KINDS = {
+    "string": ("A string", "strings"),
+    "int": ("An int", "ints"),
+    "float": ("A float", "floats"),
+    "bool": ("A bool", "bools"),
+    "type": ("A dtype", "dtypes"),
+    "shape": ("A shape", "shapes"),
+    "tensor": ("An array", "arrays"),
+    "func": ("A function", "functions"),
+}
+_NOUNS = {"resource": "resource handle", "variant": "variant tensor"}
+_ELEMENTS = {"string": "strings", "bool": "bools"}
+
+
+def with_python_names(
+    op: Op, parameters: Mapping[str, str], fields: Sequence[str]
+) -> Op:
+    """Return `op` with outputs and prose that use Python's escapes, as `lambda_`."""
+    pairs = [(arg.api_name, field) for arg, field in zip(op.outputs, fields)]
+    pairs += ((m.api_name, parameters.get(m.name, m.api_name)) for m in op.members)
+    if not (escaped := {old: new for old, new in pairs if old != new}):
+        return op
+    outputs = (replace(arg, api_name=field) for arg, field in zip(op.outputs, fields))
+    return rename(replace(op, outputs=tuple(outputs)), escaped)
 
 
 def documentation(
     op: Op, parameters: Mapping[str, str], fields: Sequence[str], takes_scope: bool
 ) -> str:
-    """The docstring's text.
+    """Return the docstring's text.
 
     Args:
         parameters: Each input's and explicit attr's Python name, in signature order.
         fields: Each output's Python name.
     """
+    op = with_python_names(op, parameters, fields)
     members = {member.name: member for member in op.members}
-    arguments = [
-        *(["scope: Where to build or run the op."] if takes_scope else []),
-        *(
-            _entry(op, shown, members[name], parameters)
-            for name, shown in parameters.items()
-        ),
-        f'name: The operation\'s name; by default "{op.name}".',
-    ]
-    results = [
-        _entry(op, *pair, parameters) for pair in zip(fields, op.outputs, strict=True)
-    ]
+    arguments = ["scope: Where to build or run the op."] if takes_scope else []
+    arguments += [_entry(op, n, members[m], parameters) for m, n in parameters.items()]
+    arguments.append(f'name: The operation\'s name; by default "{op.name}".')
+    results = [_entry(op, n, arg, parameters) for n, arg in zip(fields, op.outputs)]
     sections = [
         op.summary.strip() or f"The {op.name} op.",
         op.description.strip("\n"),
@@ -41,26 +63,31 @@ def documentation(
         _section("Args", arguments),
         _section("Returns", results or ["The operation."]),
     ]
-    return "\n\n".join(filter(None, sections))
+    text = "\n\n".join(filter(None, sections))
+    return "\n".join([line.rstrip(" \t") for line in text.split("\n")])
 
 
 def _section(title: str, entries: Sequence[str]) -> str:
-    return "\n".join([f"{title}:", *entries]).replace("\n", "\n    ")
+    return "\n".join([f"{title}:", *entries]).replace("\n", f"\n{_INDENT}")
 
 
 def _entry(op: Op, name: str, member: Arg | Attr, parameters: Mapping[str, str]) -> str:
+    description = member.description.strip()
     if isinstance(member, Attr):
-        facts = _attr_facts(member)
+        kind = _limits(member) if description else [attr_facts(op, member)]
+        fallback = [f"Defaults to {default(member)}."] if member.is_optional else []
+        facts = " ".join(kind + fallback)
     else:
         facts = arg_facts(op, member, parameters)
-    if description := member.description.strip():
-        text = f"{name}: {description}\n{_wrap(facts)}".rstrip()
-    else:
+    if not description:
         text = _wrap(f"{name}: {facts}")
-    return text.replace("\n", "\n    ")
+    else:  # After code or a list, the facts need a paragraph of their own.
+        gap = "\n\n" if "\n\n" in description else "\n"
+        text = f"{name}: {description}{gap}{_wrap(facts)}".rstrip()
+    return text.replace("\n", f"\n{_INDENT}")
 
 
-@lru_cache(maxsize=4096)
+@cache
 def _wrap(text: str) -> str:
     if len(text) <= _WIDTH:
         return text
@@ -68,46 +95,82 @@ def _wrap(text: str) -> str:
 
 
 def arg_facts(op: Op, arg: Arg, parameters: Mapping[str, str]) -> str:
-    noun = "ref tensor" if arg.is_ref else "tensor"
+    """Return a sentence on the type of an input or output."""
+    if arg.dtype and arg.dtype.name in _NOUNS and not arg.is_ref:
+        noun, dtypes = _NOUNS[arg.dtype.name], ""
+    else:
+        noun = "ref tensor" if arg.is_ref else "tensor"
+        dtypes = f" {_dtype_facts(op, arg, parameters)}"
     if not arg.is_list:
-        return f"A {noun} {_dtype_facts(op, arg, parameters)}."
+        return f"A {noun}{dtypes}."
     attr = op.attr[arg.number_attr or arg.type_list_attr]
     if arg.number_attr and attr.name in parameters:
-        length = f"`{parameters[attr.name]}` "
-    else:
-        length = f"at least {attr.minimum} " if attr.minimum else ""
-    plural = "" if length == "at least 1 " else "s"
-    return f"A list of {length}{noun}{plural} {_dtype_facts(op, arg, parameters)}."
+        return f"A list of `{parameters[attr.name]}` {noun}s{dtypes}."
+    return f"{_list_of(f'{noun}s', attr.minimum)}{dtypes}."
+
+
+def _list_of(items: str, minimum: int | None) -> str:
+    if minimum == 1:
+        return f"A non-empty list of {items}"
+    return f"A list of at least {minimum} {items}" if minimum else f"A list of {items}"
 
 
 def _dtype_facts(op: Op, arg: Arg, parameters: Mapping[str, str]) -> str:
     if arg.dtype:
-        return f"of {arg.dtype}"
+        return f"of {_ELEMENTS.get(arg.dtype.name, arg.dtype.name)}"
     attr = op.attr[arg.type_attr or arg.type_list_attr]
     dtypes = "dtypes" if attr.is_list else "dtype"
     if attr.name in parameters:
-        return f"of the {dtypes} in `{parameters[attr.name]}`"
+        return f"of the {dtypes} given by `{parameters[attr.name]}`"
     first = next(a for a in op.inputs if attr.name in (a.type_attr, a.type_list_attr))
     if first is not arg:
         return f"with the {dtypes} of `{parameters[first.name]}`"
-    return f"of one of: {listing(attr.dtypes)}" if attr.allowed else f"of any {dtypes}"
+    return f"of {_dtype_choices(attr.dtypes)}" if attr.allowed else f"of any {dtypes}"
 
 
-def _attr_facts(attr: Attr) -> str:
-    kind = [] if attr.description else [f"`{attr.kind}`."]
-    fallback = [f"Defaults to {default(attr)}."] if attr.is_optional else []
-    return " ".join([*kind, *limits(attr), *fallback])
+@cache
+def _dtype_choices(dtypes: tuple[DType, ...]) -> str:
+    return _series([dtype.name for dtype in dtypes], "or")
 
 
-def limits(attr: Attr) -> list[str]:
-    """A sentence for each constraint on an attr."""
-    facts = []
-    if attr.allowed:
-        choices = ", ".join(map(_show, attr.allowed))
-        facts.append(f"{'Each one' if attr.is_list else 'One'} of: {choices}.")
-    if attr.minimum is not None and (attr.minimum or not attr.is_list):
-        facts.append(f"{'Length at' if attr.is_list else 'At'} least {attr.minimum}.")
+def attr_facts(op: Op, attr: Attr) -> str:
+    """Return sentences on an attr's type, its limits and the outputs that it shapes."""
+    one, several = _KINDS[attr.element]
+    if attr.is_list:
+        kind, rest = _list_of(several, attr.minimum), _choices(attr)
+    else:
+        kind, rest = one, _limits(attr)
+    outputs = [
+        f"`{arg.api_name}`"
+        for arg in op.outputs
+        if attr.name in (arg.type_attr, arg.type_list_attr, arg.number_attr)
+    ]
+    if outputs and attr.is_list:
+        kind += f", one for each tensor in {_series(outputs, 'and')}"
+    elif outputs and attr.element == "type":
+        kind = f"The dtype of {_series(outputs, 'and')}"
+    elif outputs:
+        kind = f"The number of tensors in {_series(outputs, 'and')}"
+    return " ".join([f"{kind}.", *rest])
+
+
+def _limits(attr: Attr) -> list[str]:
+    """Return a sentence for each constraint on an attr."""
+    facts = _choices(attr)
+    if attr.is_list and attr.minimum == 1:
+        facts.append("Must not be empty.")
+    elif attr.is_list and attr.minimum:
+        facts.append(f"At least {attr.minimum} items.")
+    elif not attr.is_list and attr.minimum is not None:
+        facts.append(f"At least {attr.minimum}.")
     return facts
+
+
+def _choices(attr: Attr) -> list[str]:
+    if not attr.allowed:
+        return []
+    choices = _series(map(_show, attr.allowed), "or")
+    return [f"{'Each must' if attr.is_list else 'Must'} be {choices}."]
 
 
 def default(attr: Attr) -> str:
@@ -115,7 +178,14 @@ def default(attr: Attr) -> str:
         return ""
     if is_foreign_function(attr, attr.api_default):
         return "the op's own function"
+    if attr.element == "shape" and attr.api_default is None:
+        return "None, for an unknown rank"
     return _show(attr.api_default)
+
+
+def _series(items: Iterable[str], conjunction: str) -> str:
+    *others, last = items
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
 def _show(value: object) -> str:

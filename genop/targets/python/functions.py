@@ -9,7 +9,7 @@ from ...ops.spelling import function_name
 from . import literals
 from .annotations import Annotator, Names
 from .docs import documentation
-from .names import class_name, field_names, parameter_names
+from .names import class_name, constant_name, field_names, parameter_names
 from .view import Alias, Class, Declaration, Field, Function, Parameter, Signature
 
 
@@ -22,7 +22,7 @@ class FunctionBuilder(ABC, Generic[Names]):
         self.op = op
         self.names = names
         self.name = function_name(op.name)
-        self.constant = f"_{self.name.upper()}"
+        self.constant = constant_name(self.name)
         self.required = [attr for attr in op.explicit_attrs if not attr.is_optional]
         self.optional = [attr for attr in op.explicit_attrs if attr.is_optional]
         members: list[Arg | Attr] = [*op.ordered_inputs, *self.required, *self.optional]

@@ -1,13 +1,22 @@
 """Python identifiers for ops and their parts."""
 
 import keyword
+import zlib
 from collections.abc import Collection, Sequence
 
 _OWN_PARAMETERS = ("scope", "name")
+_LONGEST_CONSTANT = 70
 
 
 def class_name(op_type: str, suffix: str) -> str:
     return op_type.replace(">", "") + suffix
+
+
+def constant_name(function: str) -> str:
+    """Formatters disagree on how to break a line after a very long name."""
+    if len(function) > _LONGEST_CONSTANT:
+        function = f"{function[:50]}_{zlib.crc32(function.encode()):08x}"
+    return f"_{function.upper()}"
 
 
 def module_name(op_type: str) -> str:

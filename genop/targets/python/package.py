@@ -7,13 +7,12 @@ from pathlib import Path
 from ...catalog import Catalog
 from ...emit.draft import Draft
 from ...emit.manifest import NOTICE, REGISTRY_FILE
-from ...emit.render import SUFFIX
+from ...emit.render import SUFFIX, Renderer
 from ...messages import GenopError, note
 from ...ops.model import Op
 from ...ops.sources import serialize
 from ...ops.spelling import function_name
 from ...options import Options
-from ..context import renderer
 from .annotations import Names
 from .functions import FunctionBuilder
 from .names import class_name, module_name
@@ -50,15 +49,14 @@ def build_modules(
 def draft_package(
     catalog: Catalog,
     options: Options,
+    renderer: Renderer,
     target: str,
     package: Package,
     support: Sequence[str],
 ) -> Draft:
     """`support` names the package's files that hold no op."""
     note_unless_importable(options.out)
-    templates = renderer(
-        catalog, [target, "python"], options.templates, {"package": package}
-    )
+    templates = renderer.extended([target, "python"], {"package": package})
     draft = Draft(package.tensorflow, package.libraries)
     for name in support:
         draft.add_python(name, HEADER + templates.fill(name + SUFFIX))
@@ -76,13 +74,12 @@ def draft_package(
             draft.add_python(path, HEADER + text)
         else:
             draft.add(path, text.encode())
-    templates.note_unused()
     return draft
 
 
 def note_unless_importable(out: Path) -> None:
-    if not out.resolve().name.isidentifier():
-        note(f"An import statement cannot name a package called {out.name!r}.")
+    if not (name := out.resolve().name).isidentifier():
+        note(f"An import statement cannot name a package called {name!r}.")
 
 
 def _owners(ops: Sequence[Op]) -> dict[str, str]:

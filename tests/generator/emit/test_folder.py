@@ -1,4 +1,4 @@
-"""The output folder holds the old package whole, or the new one complete."""
+"""An output folder survives any failure, and so do others' files in it."""
 
 import itertools
 import os
@@ -8,7 +8,8 @@ import sys
 
 import pytest
 
-from genop.emit import swap
+from genop.emit.manifest import NOTICE
+from genop_runtime import folders
 from tests.generator.conftest import OPS
 from tests.support import genop, python, run, snapshot
 
@@ -31,7 +32,7 @@ def pkg(generate, tmp_path):
 @pytest.mark.parametrize("can_exchange", [True, False])
 def test_stale_files_go_and_others_files_stay(generate, pkg, monkeypatch, can_exchange):
     if not can_exchange:
-        monkeypatch.setattr(swap, "exchange", lambda *_: False)
+        monkeypatch.setattr(folders, "exchange", lambda *_: False)
     assert (
         generate().stdout == "Wrote pkg, 2 ops from ops.pbtxt; left out 1 internal.\n"
     )
@@ -75,7 +76,6 @@ def test_others_files_are_never_overwritten(generate, pkg, name):
 def test_places_that_cannot_hold_a_package(generate):
     assert "is a file" in generate("--out", "ops.pbtxt", status=2).stderr
     assert "cannot write" in generate("--out", "ops.pbtxt/pkg", status=2).stderr
-    assert "holds the current folder" in generate("--out", ".", status=2).stderr
 
 
 def test_a_link_to_the_folder_stays_a_link(generate, pkg):
@@ -84,19 +84,21 @@ def test_a_link_to_the_folder_stays_a_link(generate, pkg):
     assert link.is_symlink() and (pkg / "_w.py").exists()
 
 
+KILL_BEFORE_STEP = """
+    import itertools, os, sys, black, genop.cli, genop.generate
+    steps, last = itertools.count(), int(sys.argv.pop())
+    CHANGES = "os.mkdir os.link os.remove os.rename os.rmdir".split()
+    def hook(event, details):
+        if event in CHANGES or event == "open" and details[1] == "w":
+            if next(steps) == last:
+                os.kill(os.getpid(), 9)
+    sys.addaudithook(hook)
+    genop.cli.main()
+"""
+
+
 def test_a_kill_at_any_step(generate, pkg):
     """Kills the run before its first change to the disk, then its second, and so on."""
-    code = """
-        import itertools, os, sys, black, genop.cli, genop.generate
-        steps, last = itertools.count(), int(sys.argv.pop())
-        CHANGES = "os.mkdir os.link os.remove os.rename os.rmdir".split()
-        def hook(event, details):
-            if event in CHANGES or event == "open" and details[1] == "w":
-                if next(steps) == last:
-                    os.kill(os.getpid(), 9)
-        sys.addaudithook(hook)
-        genop.cli.main()
-    """
     (ops := pkg.with_name("ops.pbtxt")).write_text(OPS)
     old, outcomes = snapshot(pkg), []
     for step in itertools.count(0, 4):
@@ -104,7 +106,8 @@ def test_a_kill_at_any_step(generate, pkg):
         generate()  # Also clears up after the last kill.
         assert (snapshot(pkg), len(os.listdir(pkg.parent))) == (old, 2)
         ops.write_text(OPS.replace("Idle", "Wait"))
-        status = python(code, *ARGUMENTS, step, cwd=pkg.parent, status=None).returncode
+        killed = python(KILL_BEFORE_STEP, *ARGUMENTS, step, cwd=pkg.parent, status=None)
+        status = killed.returncode
         outcomes.append(snapshot(pkg))
         if status != -signal.SIGKILL:
             break
@@ -113,7 +116,103 @@ def test_a_kill_at_any_step(generate, pkg):
     assert all(outcome in (old, new) for outcome in outcomes)
 
 
-def test_a_full_disk(pkg):
+@pytest.fixture
+def repository(cli, tmp_path):
+    """The current folder, with a template whose files have no notice."""
+    (extra := tmp_path / "templates" / "extra" / "src").mkdir(parents=True)
+    (extra / "{{ op.name }}.txt.jinja").write_text("{{ vars.text }}")
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src" / "mine.txt").write_text("mine")
+    (tmp_path / "pyproject.toml").write_text(
+        "[tool.genop]\ntarget = 'templates'\ntemplates = 'templates'\n"
+        "ops = 'ops.pbtxt'\nwheel-docs = false\nout = '.'"
+    )
+    return tmp_path
+
+
+def test_the_current_folder_is_updated_in_place(cli, repository):
+    def identities():
+        return [(each.stat().st_ino, each.stat().st_ctime_ns) for each in mine]
+
+    mine = [path for path in repository.rglob("*") if path.is_file()]
+    before, inode = identities(), repository.stat().st_ino
+    cli("generate", "--var", "text=1")
+    cli("generate", "--var", "text=2", "--include", "Idle")
+    cli("generate", "--var", "text=2", "--include", "Idle", "--check")
+    assert snapshot(repository / "src") == {"Idle.txt": b"2", "mine.txt": b"mine"}
+    assert (identities(), repository.stat().st_ino) == (before, inode)
+    (repository / "src" / "Scale.txt").write_text("mine too")
+    unchanged = snapshot(repository)
+    assert "src/Scale.txt" in cli("generate", "--var", "text=3", status=2).stderr
+    assert snapshot(repository) == unchanged
+
+
+@pytest.mark.sweep
+def test_any_run_repairs_runs_that_were_killed_in_place(cli, repository):
+    def kill(step, *flags):
+        command = "generate", *flags, step
+        return python(KILL_BEFORE_STEP, *command, cwd=repository, status=None)
+
+    cli("generate", "--var", "text=old", "--include", "Idle")
+    old, seen = snapshot(repository), set()
+    for step in itertools.count():
+        if not kill(step, "--var", "text=new").returncode:
+            break
+        texts = tuple(sorted(snapshot(repository / "src").values()))
+        assert set(texts) <= {b"mine", b"old", b"new"}
+        seen.add(texts)
+        kill(step, "--var", "text=other", "--include", "Scale")
+        cli("generate", "--var", "text=old", "--include", "Idle")
+        assert snapshot(repository) == old
+        assert not (repository / ".genop-staging").exists()
+    assert seen == {(b"mine", b"old"), (b"mine", b"new"), (b"mine", b"new", b"new")}
+
+
+@pytest.mark.parametrize(
+    "mount",
+    [
+        "mount -t tmpfs none pkg && mkdir pkg/notes",
+        "mount --bind pkg pkg",
+        "mount -t tmpfs none pkg/notes",
+        "mount --bind pkg/notes pkg/notes",
+    ],
+)
+def test_mount_points(pkg, mount):
+    script = f"""{mount} && echo mine > pkg/notes/mine.txt && "$@" --include Scale &&
+        "$@" && "$@" --check && cat pkg/notes/mine.txt && ls -A . pkg"""
+    command = sys.executable, "-m", "genop", *ARGUMENTS
+    words = run("unshare", "-rm", "sh", "-c", script, "sh", *command, cwd=pkg.parent)
+    assert {"mine", "_w.py"} < set(words.stdout.split())
+    assert ".genop" not in words.stdout
+
+
+LICENCE = "You may not use this file except in compliance with the Licence.\n" * 200
+
+
+@pytest.mark.parametrize(
+    "text, is_generated",
+    [
+        (f"/*\n{LICENCE}*/\n\n// Code generated by genop. DO NOT EDIT.\n", True),
+        (f"\ufeff/*\r\n{LICENCE}{NOTICE}\r\n*/", True),
+        (f"#!/bin/sh\n{LICENCE.replace('You', '# You')}# {NOTICE}", True),
+        (f"<!--\n{LICENCE}-->\n<!-- {NOTICE} -->", True),
+        (f'"""{LICENCE}"""\n# {NOTICE}', True),
+        (f"plain {NOTICE}", True),
+        (f"/*\n{LICENCE}*/\npackage mine\n// {NOTICE}\n", False),
+        (f"/*\n{LICENCE}*/\n", False),
+    ],
+    ids=range(8),
+)
+def test_the_notice_counts_after_a_licence_but_not_after_code(
+    generate, pkg, text, is_generated
+):
+    (pkg / "_s.py").write_bytes(text.encode())
+    generate(status=0 if is_generated else 2)
+    assert ((pkg / "_s.py").read_bytes() != text.encode()) == is_generated
+
+
+@pytest.mark.parametrize("out", ["pkg", "."])
+def test_a_full_disk(pkg, out):
     code = """
         import resource, signal, genop.cli
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -122,22 +221,32 @@ def test_a_full_disk(pkg):
     """
     before = snapshot(pkg.parent)
     env = {"PYTHONDONTWRITEBYTECODE": 1, "COVERAGE_PROCESS_CONFIG": None}
-    failed = python(code, *ARGUMENTS, cwd=pkg.parent, env=env, status=2)
-    assert failed.stderr == "Error: cannot write pkg: File too large\n"
+    failed = python(code, *ARGUMENTS, "--out", out, cwd=pkg.parent, env=env, status=2)
+    assert failed.stderr == f"Error: cannot write {out}: File too large\n"
     assert snapshot(pkg.parent) == before
 
 
-@pytest.mark.parametrize("which", [".", ".."])
-def test_a_read_only_folder(pkg, which):
+def run_with_read_only(folder, cwd, status):
     # Root ignores permissions unless it gives that power up.
     powerless = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    before = snapshot(pkg.parent)
-    (pkg / which).chmod(0o555)
     command = *powerless, sys.executable, "-m", "genop", *ARGUMENTS
-    failed = run(*command, cwd=pkg.parent, status=2)
-    (pkg / which).chmod(0o755)
+    folder.chmod(0o555)
+    try:
+        return run(*command, cwd=cwd, status=status)
+    finally:
+        folder.chmod(0o755)
+
+
+def test_a_read_only_folder_is_refused(pkg):
+    before = snapshot(pkg.parent)
+    failed = run_with_read_only(pkg, pkg.parent, status=2)
     assert failed.stderr.startswith("Error: cannot write")
     assert snapshot(pkg.parent) == before
+
+
+def test_a_read_only_parent_is_no_obstacle(generate, pkg):
+    run_with_read_only(pkg.parent, pkg.parent, status=0)
+    generate("--check")
 
 
 def test_runs_at_once(pkg):

@@ -5,6 +5,7 @@ import pytest
 import genop_runtime as rt
 from genop.ops.overlays import Overlays
 from genop.ops.parse import parse_default, parse_op
+from genop.prose.renames import follow_api_names
 from genop_runtime import protos
 from tests.support import evaluate, import_package, python
 
@@ -67,7 +68,7 @@ def test_the_merge_agrees_with_tensorflows(folder):
     theirs = protos.parse(
         "ApiDef", bytes.fromhex(python(API_DEF_MAP, FIRST, SECOND).stdout)
     )
-    ours = Overlays([folder]).apply(parse_op(rt.op_def("MatMul")))
+    ours = follow_api_names(Overlays([folder]).apply(parse_op(rt.op_def("MatMul"))))
     assert (ours.summary, ours.description) == (theirs.summary, theirs.description)
     assert (ours.visibility, theirs.visibility) == ("HIDDEN", theirs.HIDDEN)
     assert ours.arg_order == tuple(theirs.arg_order)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from genop import files
 from genop.messages import GenopError
-from genop.ops import overlays, prose, textproto
+from genop.ops import overlays, textproto
 from genop.ops.parse import UnknownDTypeError, parse_op
 from genop.targets.genop import RuntimeNamespace, ScopedFunction
 from genop.targets.python.package import build_modules
@@ -190,30 +190,3 @@ def test_fuzzed_overlays_merge_or_are_refused(text):
             assert overlays.merge(parse_op(OP_LIST.op[0]), api_def).name == "Scale"
     except GenopError:
         pass
-
-
-DOCSTRING = """Scales.
-
-  In detail.
-
-  Args:
-    x: A `Tensor`. Must be one of the following types: `float32`. What to scale,
-      at length.
-    factor: An optional `float`. Defaults to `2.5`.
-      A `float` to scale by.
-
-  Returns:
-    A `Tensor`."""
-
-
-def test_prose_leaves_out_the_wheels_sentences_on_types():
-    arguments = {"x": "What to scale,\nat length.", "factor": "A `float` to scale by."}
-    assert prose.parse_docstring(DOCSTRING) == prose.Prose(
-        "Scales.", "In detail.", arguments
-    )
-
-
-@given(damaged([DOCSTRING]))
-def test_fuzzed_docstrings_yield_only_their_own_text(text):
-    if parsed := prose.parse_docstring(text):
-        assert all(word in text for word in " ".join(parsed.arguments.values()).split())

@@ -1,6 +1,7 @@
 """The package that the build generates from the whole registry."""
 
 import inspect
+import re
 import typing
 
 import genop_ops as ops
@@ -24,13 +25,15 @@ def test_helpers_and_deprecations_follow_the_op_defs():
         assert hasattr(function, "__deprecated__") == op.HasField("deprecation")
 
 
-def test_most_functions_have_real_prose_with_credit():
-    bare = [
-        f
-        for op, f in zip(PUBLIC, FUNCTIONS)
-        if f.__doc__.startswith(f"The {op.name} op.")
-    ]
-    assert len(FUNCTIONS) - len(bare) >= 1250
-    assert "axis: The dimensions to reduce" in ops.sum.__doc__
-    assert "A `Tensor`" not in ops.sum.__doc__
+def test_the_functions_have_prose_with_credit():
+    docs = {op.name: function.__doc__ for op, function in zip(PUBLIC, FUNCTIONS)}
+    assert sum(doc.startswith(f"The {name} op.") for name, doc in docs.items()) <= 5
+    assert "axis: The dimensions to reduce" in docs["Sum"]
+    assert "u: Left singular vectors." in docs["Svd"]
     assert "TensorFlow Authors" in inspect.getsource(inspect.getmodule(ops.sum))[:200]
+    flaws = re.compile(
+        r"</?(div|img|br|b)\b|@(end_)?compatibility|\\\\[(\[]|\$\$|\]\(http|TODO"
+        r"|^ +\w+: `(list\(\w+\)|int|float|bool|string|type|shape|tensor|func)`\.",
+        re.MULTILINE,
+    )
+    assert {name: m[0] for name, doc in docs.items() if (m := flaws.search(doc))} == {}

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from genop.targets.markdown import inline, prose
+from genop.targets.markdown.escaping import inline, prose
 
 RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 MARKUP = [
@@ -32,6 +32,23 @@ def test_text_stays_text_in_a_paragraph_and_in_a_cell(text):
     assert shown(inline(text), "p code") == visible(text)
     table = f"| |\n|---|\n| {inline(text)} |"
     assert shown(table, "table thead tbody tr th td code") == visible(text)
+
+
+def test_formulas_become_math_that_holds_no_markup(generate, tmp_path):
+    (tmp_path / "ops.pbtxt").write_text(r"""op {
+      name: "Norm" summary: "Gives \\\\(|x| < \\sqrt{y}\\\\) for `x`, not $5 or $6."
+      description: "$$\\beta_{step_size} = [a](b) <i>$$\nand $$var -= lr * grad$$"
+      output_arg { name: "y" type: DT_FLOAT description: "It is $|x|^2$." }
+    }""")
+    generate("--target", "markdown")
+    page = (tmp_path / "pkg" / "norm.md").read_text()
+    for expected in (
+        r"Gives $\vert x\vert \lt \sqrt{y}$ for `x`, not \$5 or \$6.",
+        "$$\n" r"\beta_{step\_size} = [a] (b) \lt i\gt" "\n$$",
+        "```\nvar -= lr * grad\n```",
+        r"| It is $\vert x\vert ^2$. |",
+    ):
+        assert expected in page
 
 
 def test_the_index_links_every_page_even_for_an_op_called_index(generate, tmp_path):

@@ -1,11 +1,13 @@
 """`--target templates`, and the same data as JSON."""
 
 import json
+import re
 
 import pytest
 
 from genop.ops.spelling import camel_case, pascal_case, snake_case
-from tests.support import FIXTURES, ROOT, python, snapshot
+from genop.targets.context import comment
+from tests.support import FIXTURES, ROOT, import_package, python, snapshot
 
 FLAGS = "--target", "templates", "--templates", "templates"
 
@@ -60,6 +62,63 @@ def test_an_included_template_in_a_subfolder_is_not_a_file(render, tmp_path):
     )
     assert written(tmp_path / "pkg") == {"top": "IdleScale", "src/nested": "WS"}
     assert result.stderr == ""
+
+
+def test_a_template_leaves_ops_out_of_every_file(render, generate, tmp_path):
+    render({"{{ op.name }}": "", "index": "{{ ops | map(attribute='name') | join }}"})
+    (tmp_path / "templates" / "leave_out.jinja").write_text(
+        "{% if op.name == vars.drop %}\n  of {{ ops | length }}, unwanted\n{% endif %}"
+    )
+    result = generate(*FLAGS, "--var", "drop=Idle")
+    assert result.stdout.endswith(
+        "1 op from ops.pbtxt; left out 1 internal, 1 of 2, unwanted.\n"
+    )
+    assert written(tmp_path / "pkg") == {"Scale": "", "index": "Scale"}
+    assert result.stderr == ""
+    generate("--templates", "templates", "--var", "drop=Scale", "--out", "some")
+    assert dir(import_package(tmp_path / "some")) == ["idle"]
+
+
+def test_a_template_stops_with_its_own_message(render, tmp_path):
+    result = render({"a": '\n{% do fail("no " ~ ops[0].name) %}'}, status=2)
+    assert result.stderr == "Error: templates/extra/a.jinja:2: no Idle\n"
+    assert not (tmp_path / "pkg").exists()
+
+
+def test_loop_controls(render, tmp_path):
+    loop = "{% for op in ops %}{% if loop.first %}{% WORD %}{% endif %}x{% endfor %}"
+    render({word: loop.replace("WORD", word) for word in ("break", "continue")})
+    assert written(tmp_path / "pkg") == {"break": "", "continue": "x"}
+
+
+def test_variables_come_from_flags_and_settings(render, tmp_path):
+    (tmp_path / "pyproject.toml").write_text("[tool.genop.var]\nitems = [1]\nb = 'old'")
+    text = "{{ vars.items }} {{ vars.b }} {{ vars.c | default('none') }}"
+    result = render({"a": text}, "--var", "b=x=y", "--var", "improt=1")
+    assert written(tmp_path / "pkg") == {"a": "[1] x=y none"}
+    assert result.stderr == "No template uses the variable 'improt'.\n"
+    assert "pass --var c=VALUE" in render({"a": "{{ vars.c }}"}, status=2).stderr
+    assert "NAME=VALUE" in render({"a": ""}, "--var", "c", status=2).stderr
+
+
+def test_a_comment_holds_any_text():
+    text = "One\r\n\n\tcode\x00 \u2028*/\ufeff\n"
+    assert comment(text, "#") == "# One\\r\n#\n#\tcode\\x00 \\u2028*/\\ufeff\n"
+
+
+@pytest.mark.sweep
+@pytest.mark.wheel
+def test_go_wrappers_for_the_whole_registry_are_as_gofmt_writes_them(cli, tmp_path):
+    flags = "--target", "templates", "--templates", ROOT / "examples" / "go"
+    flags += "--out", "op", "--var", "import_path=example.com/tf"
+    summary = cli("generate", *flags).stdout
+    assert "2 that call Python, 74 with a function attr, 1 written by hand" in summary
+    cli("generate", *flags, "--formatter", "*.go=gofmt", "--check")
+    source = (tmp_path / "op" / "wrappers.go").read_text()
+    assert 'import tf "example.com/tf"' in source
+    assert "func MatMulTransposeB(value bool) MatMulAttr {" in source
+    names = re.findall(r"^(?:func|type) (\w+)", source, re.MULTILINE)
+    assert len(names) == len({*names}) and "Const" not in names
 
 
 def test_no_python_is_formatted(render, tmp_path):

@@ -19,7 +19,7 @@ def add(x: AnyIn, y: AnyIn, *, name: str | None = None) -> Tensor:
 
     Args:
         x: The first term.
-            A tensor of one of: float32, int32, string.
+            A tensor of float32, int32 or string.
         y: A tensor with the dtype of `x`.
         name: The operation's name; by default "Add".
 

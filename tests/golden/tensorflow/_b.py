@@ -25,7 +25,7 @@ def best_paths(
 
     Args:
         logits: A tensor of float32.
-        top_paths: `int`. At least 1.
+        top_paths: The number of tensors in `paths`. At least 1.
         name: The operation's name; by default "BestPaths".
 
     Returns:

@@ -19,7 +19,7 @@ def cast(x: AnyIn, DstT: DType, *, name: str | None = None) -> Tensor:
         name: The operation's name; by default "Cast".
 
     Returns:
-        y: A tensor of the dtype in `DstT`.
+        y: A tensor of the dtype given by `DstT`.
     """
     return _CAST(x=x, DstT=DstT, name=name)
 
@@ -45,14 +45,14 @@ def choose(
     """Calls one of several functions.
 
     Args:
-        handle: A tensor of resource.
-        selector: `func`.
-        branches: `list(func)`. Defaults to [].
-        fallback: `func`. Defaults to the op's own function.
+        handle: A resource handle.
+        selector: A function.
+        branches: A list of functions. Defaults to [].
+        fallback: A function. Defaults to the op's own function.
         name: The operation's name; by default "Choose".
 
     Returns:
-        chosen: A tensor of variant.
+        chosen: A variant tensor.
     """
     return _CHOOSE(
         handle=handle,

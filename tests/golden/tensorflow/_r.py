@@ -16,10 +16,11 @@ def reinterpret(
 
     Args:
         given: A list of tensors of any dtypes.
-        Tout: `list(type)`. Each one of: float32, int64. Length at least 1.
+        Tout: A non-empty list of dtypes, one for each tensor in `read`. Each
+            must be float32 or int64.
         name: The operation's name; by default "Reinterpret".
 
     Returns:
-        read: A list of at least 1 tensor of the dtypes in `Tout`.
+        read: A non-empty list of tensors of the dtypes given by `Tout`.
     """
     return _REINTERPRET(given=given, Tout=Tout, name=name)

@@ -13,10 +13,10 @@ def shape_n(input: Sequence[AnyIn], *, name: str | None = None) -> list[Tensor]:
     """Measures several tensors at once.
 
     Args:
-        input: A list of at least 1 tensor of any dtype.
+        input: A non-empty list of tensors of any dtype.
         name: The operation's name; by default "ShapeN".
 
     Returns:
-        output: A list of at least 1 tensor of int32.
+        output: A non-empty list of tensors of int32.
     """
     return _SHAPE_N(input=input, name=name)

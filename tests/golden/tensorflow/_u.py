@@ -32,12 +32,12 @@ def unique(
 
     Args:
         x: A tensor of any dtype.
-        out_idx: `type`. One of: int32, int64. Defaults to int32.
+        out_idx: The dtype of `idx`. Must be int32 or int64. Defaults to int32.
         name: The operation's name; by default "Unique".
 
     Returns:
         y: A tensor with the dtype of `x`.
         idx: Where each x went in y.
-            A tensor of the dtype in `out_idx`.
+            A tensor of the dtype given by `out_idx`.
     """
     return UniqueResult._make(_UNIQUE(x=x, out_idx=out_idx, name=name))

@@ -1,23 +1,20 @@
-"""Running black on every core. It is by far the slowest step."""
+"""Running black, the default formatter of Python files, on every core."""
 
 import gc
-import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Mapping
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache
-from importlib.metadata import version
 
 from ..messages import GenopError, progress
+from ..workers import core_count, process_pool
 
 _PARALLEL_FROM = 30_000  # Characters; below this, starting workers costs more.
 
 
 @cache
 def style() -> str:
-    """Black's style changes only with the first part of its version."""
+    """Return the name of black's style, which changes only with its major version."""
+    from importlib.metadata import version
+
     return f"black {version('black').partition('.')[0]}"
 
 
@@ -26,13 +23,10 @@ def format_all(drafts: Mapping[str, str]) -> dict[str, str]:
     texts = [drafts[name] for name in names]
     if sum(map(len, texts)) < _PARALLEL_FROM:
         return dict(zip(names, map(_format, names, texts), strict=True))
-    workers = min(len(names), os.cpu_count() or 1)
-    pool = ProcessPoolExecutor(workers, initializer=_follow_parent)
-    try:
-        results = progress(pool.map(_work, names, texts), len(names), "Formatting")
-        return dict(zip(names, results, strict=True))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with process_pool(min(len(names), core_count())) as pool:
+        results = pool.map(_format_in_worker, names, texts)
+        shown = progress(results, len(names), "Formatting")
+        return dict(zip(names, shown, strict=True))
 
 
 def _format(name: str, draft: str) -> str:
@@ -49,22 +43,10 @@ def _format(name: str, draft: str) -> str:
         ) from None
 
 
-def _work(name: str, draft: str) -> str:
+def _format_in_worker(name: str, draft: str) -> str:
     # The collector would walk black's growing tree over and over.
     gc.disable()
     try:
         return _format(name, draft)
     finally:
         gc.collect()
-
-
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
-
-    def wait() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=wait, daemon=True).start()

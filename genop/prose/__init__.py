@@ -1,0 +1,1 @@
+"""The ops' documentation: finding it, and making it read well in any output."""
