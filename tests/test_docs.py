@@ -63,7 +63,7 @@ def follow(page):
         elif language == "py":
             check_excerpt(text)
         elif language == "sh":
-            run("sh", "-ec", text, cwd=None)
+            assert "warning" not in run("sh", "-ec", text, cwd=None).stderr.lower()
         elif language == "console":
             for command, shown in re.findall(
                 r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.M
@@ -113,7 +113,7 @@ def test_code_blocks(page, models, zero_out, tmp_path):
         from tests.test_docs import follow
         follow(pathlib.Path(sys.argv[1]))
     """
-    process = python(program, page, cwd=tmp_path, env={"PATH": path})
+    process = python(program, page, cwd=tmp_path, env={"PATH": path, "GENOP": ROOT})
     code = "".join(text for *kind, text in blocks(page) if kind == ["python", None])
     assert process.stdout.splitlines() == re.findall(r"print\(.*\)  # (.*)", code)
     assert process.stderr == ""
