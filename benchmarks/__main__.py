@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import processes, report
+from . import generation, processes, report
 from .measure import Row, measure
 from .workers import Worker
 
@@ -19,8 +19,9 @@ def rows(pattern: str, folder: Path, fastest: bool) -> Iterator[Row]:
         for work in filter(wanted, compiled.names()):
             row = compiled.measure(work, folder, fastest)
             yield row._replace(pure_ratio=pure.measure(work, folder, fastest).ratio)
-    for work in filter(wanted, processes.CASES):
-        yield measure(work, processes.CASES[work](folder), fastest)
+    cases = processes.CASES | generation.CASES
+    for work in filter(wanted, cases):
+        yield measure(work, cases[work](folder), fastest)
 
 
 def main() -> None:

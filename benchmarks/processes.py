@@ -1,6 +1,5 @@
-"""The cost of whole processes: start-up and generation."""
+"""The cost of starting a process."""
 
-import shutil
 import sys
 from pathlib import Path
 
@@ -30,20 +29,11 @@ model, x = tf.saved_model.load(sys.argv[1]), tf.zeros(list(map(int, sys.argv[2:]
 # Unlike getrusage, this does not include the peak of the process that forked.
 _PRINT_PEAK = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
 _PYTHON = sys.executable, "-c"
-_GENERATE = sys.executable, "-m", "genop", "generate", "--out"
 _ROUNDS = 3
 
 
 def timed(*command: str | Path) -> Trial:
     return lambda: per_call(lambda: run(*command), 1)
-
-
-def generating(target: Path, *flags: str | Path) -> Trial:
-    def trial() -> float:
-        shutil.rmtree(target, ignore_errors=True)
-        return timed(*_GENERATE, target, *flags)()
-
-    return trial
 
 
 def first_node(folder: Path) -> Rivals:
@@ -73,53 +63,9 @@ def peak_memory(folder: Path) -> Rivals:
     return Rivals(peak(_OUR_RESULT), peak(_THEIR_RESULT), rounds=1, unit="MB")
 
 
-def full_generation(folder: Path) -> Rivals:
-    black = timed(sys.executable, "-m", "black", "-q", "--no-cache", folder / "package")
-    return Rivals(generating(folder / "package"), black, rounds=1)
-
-
-def unchanged_generation(folder: Path) -> Rivals:
-    (ours := timed(*_GENERATE, folder / "package"))()
-    return Rivals(ours, timed(*_PYTHON, "import tensorflow"), rounds=_ROUNDS)
-
-
-def library_generation(folder: Path) -> Rivals:
-    source = HERE.parent / "examples" / "custom_op" / "zero_out.cc"
-    library = compiled(source, folder, "-std=c++17", "-shared", "-fPIC")
-    ours = generating(folder / "custom", "--op-library", library)
-    return Rivals(ours, timed(*_PYTHON, "import tensorflow"), rounds=_ROUNDS)
-
-
-def scaling(folder: Path) -> Rivals:
-    from genop.ops import sources
-    from genop_runtime import protos
-
-    op_defs = list(sources.bundled().op_defs)
-
-    def generate(count: int) -> float:
-        op_list = protos.new("OpList")
-        for index in range(count):
-            copy, place = divmod(index, len(op_defs))
-            op_list.op.append(op_defs[place])
-            op_list.op[-1].name += f"Copy{copy}"
-        (registry := folder / "ops.pb").write_bytes(op_list.SerializeToString())
-        return generating(folder / "copies", "--ops", registry)()
-
-    start_up = min(generate(1), generate(1))
-
-    def per_op(count: int) -> Trial:
-        return lambda: (generate(count) - start_up) / count
-
-    return Rivals(per_op(10 * len(op_defs)), per_op(len(op_defs)), rounds=1)
-
-
 CASES: dict[str, Case] = {
     "new process to its first node": first_node,
     "new process to a small model's first result": first_result("small", 1),
     "that process's peak memory": peak_memory,
     "new process to MobileNetV2's first result": first_result("mobilenet", *IMAGE),
-    "full generation, against black": full_generation,
-    "generation, nothing changed, against `import tensorflow`": unchanged_generation,
-    "generation, one op library, against `import tensorflow`": library_generation,
-    "generating an op of a tenfold registry, against the real one": scaling,
 }
