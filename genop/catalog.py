@@ -73,7 +73,7 @@ def build(options: Options) -> Catalog:
             left_out["skipped by an ApiDef"] += 1
         else:
             ops.append(op)
-    _note_idle_inputs(options, overlays, source)
+    _note_unmatched(options, overlays, source)
     if wants_wheel and not reference.from_wheel:
         _note_missing_prose(ops, wheel)
     return Catalog(source, ops, left_out, frozenset(from_wheel))
@@ -106,15 +106,17 @@ def _reason_to_leave_out(name: str, options: Options, used: set[str] | None) -> 
     return "excluded" if matches(name, options.exclude) else ""
 
 
-def _note_idle_inputs(options: Options, overlays: Overlays, source: Source) -> None:
+def _note_unmatched(options: Options, overlays: Overlays, source: Source) -> None:
     """Report the globs and ApiDefs that apply to no op, as likely typos."""
     names = {op_def.name for op_def in source.op_defs}
     for glob in *options.include, *options.exclude:
         if not any(matches(name, [glob]) for name in names):
             note(f"{glob!r} matches no op of {source.label}.")
-    if idle := sorted(overlays.op_names - names):
-        shown = textwrap.shorten(", ".join(idle), 120)
-        note(f"{source.label} lacks {count(len(idle), 'op')} of the ApiDefs: {shown}")
+    if unmatched := sorted(overlays.op_names - names):
+        shown = textwrap.shorten(", ".join(unmatched), 120)
+        note(
+            f"{source.label} lacks {count(len(unmatched), 'op')} of the ApiDefs: {shown}"
+        )
 
 
 def _note_missing_prose(ops: Sequence[Op], wheel: Path | None) -> None:

@@ -1,4 +1,4 @@
-"""What genop tells its user beside its results."""
+"""Errors, notes and progress bars, which all go to stderr."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -24,7 +24,7 @@ def count(number: int, noun: str) -> str:
 
 
 def progress(items: Iterable[Item], length: int, label: str) -> Iterator[Item]:
-    """`items`, with a progress bar if there is a terminal to see it."""
+    """Yield `items`, with a progress bar if there is a terminal to see it."""
     hidden = not sys.stderr.isatty()
     with click.progressbar(items, length, label, hidden, file=sys.stderr) as bar:
         yield from bar

@@ -1,1 +1,1 @@
-"""OpDefs in: where they come from, and the frozen model that they become."""
+"""Reading OpDefs and ApiDefs into a frozen model of each op."""

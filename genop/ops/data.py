@@ -1,4 +1,4 @@
-"""The model as JSON's kinds of value, for `tojson` and `genop dump`."""
+"""Converting the model to JSON values, for `tojson` and `genop dump`."""
 
 import math
 from collections.abc import Mapping

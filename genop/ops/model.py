@@ -86,7 +86,7 @@ class Attr:
 
 @dataclass(frozen=True)
 class Endpoint:
-    """A further name for an op."""
+    """An alias of an op, from an ApiDef."""
 
     name: str
     deprecated: bool = False
@@ -134,7 +134,7 @@ class Op:
         return tuple(attr for attr in self.attrs if attr.name not in inferred)
 
     def dtypes_of(self, arg: Arg) -> tuple[DType, ...]:
-        """The dtypes that an input or output can have; empty if any will do."""
+        """Return the dtypes that an input or output can have; none if any will do."""
         if arg.dtype:
             return (arg.dtype,)
         return self.attr[arg.type_attr or arg.type_list_attr].dtypes

@@ -23,7 +23,7 @@ _ENDPOINT = re.compile(r"[A-Za-z][A-Za-z0-9_.>]*")
 
 
 class Overlays:
-    """The overlay that matches tf.raw_ops, then those given. The later wins."""
+    """The ApiDefs to apply: tf.raw_ops's renames, then the user's. The later wins."""
 
     def __init__(self, paths: Sequence[Path] = ()) -> None:
         self._by_op: dict[str, list[tuple[Path, Message]]] = defaultdict(list)

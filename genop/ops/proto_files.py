@@ -15,7 +15,7 @@ TEXT_SUFFIXES = (".pbtxt", ".textproto", ".txtpb")
 
 
 def is_text(path: Path) -> bool:
-    """Whether a protobuf file is in text format, going by its suffix."""
+    """Return whether a protobuf file is in text format, going by its suffix."""
     if path.suffix.lower() not in (*BINARY_SUFFIXES, *TEXT_SUFFIXES):
         raise GenopError(
             f"{path}: expected a name ending in {', '.join(BINARY_SUFFIXES)} (binary) "

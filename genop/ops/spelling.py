@@ -1,4 +1,4 @@
-"""One name in several cases."""
+"""Converting names between snake, camel and Pascal case."""
 
 import keyword
 import re
@@ -23,7 +23,7 @@ def snake_case(name: str) -> str:
 
 @cache
 def pascal_case(name: str) -> str:
-    """Capitals stay, so `Conv2D` is its own Pascal case."""
+    """Return a name in Pascal case. Capitals stay, so `Conv2D` is unchanged."""
     return "".join(word[0].upper() + word[1:] for word in _words(name))
 
 
@@ -33,7 +33,7 @@ def camel_case(name: str) -> str:
 
 
 def function_name(op_type: str) -> str:
-    """An op's second spelling, in commands as in generated code."""
+    """Return the name of an op's Python function, which commands accept too."""
     name = snake_case(op_type)
     return f"{name}_" if keyword.iskeyword(name) else name
 

@@ -1,1 +1,1 @@
-"""The commands that only tell: list, show, dump, diff, inspect and doctor."""
+"""The commands that generate no code: list, show, dump, diff, inspect and doctor."""

@@ -81,7 +81,7 @@ def _find(catalog: Catalog, name: str) -> Op:
 
 
 def _kernels(catalog: Catalog, op: Op) -> list[str]:
-    """One line for each device: the dtypes that its kernels take, by attr."""
+    """Return a line for each device, with the dtypes that its kernels take."""
     try:
         if library := catalog.source.libraries.get(op.name):
             rt.load_op_library(library)

@@ -1,5 +1,8 @@
-"""`genop diff`: TensorFlow's rule is that every graph built with the old op must still
-load, and mean the same, with the new one."""
+"""`genop diff`: comparing two registries.
+
+TensorFlow's rule is that every graph built with the old op must still load, and mean
+the same, with the new one.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -22,8 +25,8 @@ _FLAGS = (
     "allows_uninitialized_input",
     "is_distributed_communication",
 )
-# The kinds of default that the model knows by name alone, and what else they hold.
-_BY_NAME = {
+# The model keeps only the name of these kinds of default. Each has this part too.
+_DROPPED_PART = {
     "func": "attrs",
     "list(func)": "attrs",
     "type": "ref form",
@@ -38,8 +41,8 @@ class Change:
     description: str
 
 
-class _Slot(NamedTuple):
-    """A tensor, or a list of them, as a node of the old op sees it."""
+class _FlatArg(NamedTuple):
+    """An input or output, after the lists of known length have been expanded."""
 
     type: str
     name: str
@@ -82,17 +85,17 @@ def _compare_op_defs(
         found = list(compare(old.parse(before), new.parse(after)))
     except UnknownDTypeError:
         return [(BREAKING, "changed, but has a dtype that genop cannot judge")]
-    return [*found, *_compare_unmodelled(before, after)]
+    return [*found, *_compare_other_fields(before, after)]
 
 
-def _compare_unmodelled(old: Message, new: Message) -> Iterator[tuple[bool, str]]:
-    """What an OpDef says, and the model has no use for."""
+def _compare_other_fields(old: Message, new: Message) -> Iterator[tuple[bool, str]]:
+    """Yield the changes to the fields of an OpDef that the model leaves out."""
     versions = old.deprecation.version, new.deprecation.version
     both = old.HasField("deprecation") and new.HasField("deprecation")
     if both and versions[0] != versions[1]:
         text = "removal moved from GraphDef version {} to {}".format(*versions)
         yield versions[1] < versions[0], text
-    for before, after in _namesakes(old.attr, new.attr):
+    for before, after in _pairs_by_name(old.attr, new.attr):
         if before.type == after.type:
             for breaking, text in _compare_attr_values(before, after):
                 yield breaking, f"attr {before.name} {text}"
@@ -106,7 +109,7 @@ def _compare_unmodelled(old: Message, new: Message) -> Iterator[tuple[bool, str]
             yield breaking, f"{flag} is now {value}"
     for side in "input", "output":
         args = (getattr(op, f"{side}_arg") for op in (old, new))
-        for before, after in _namesakes(*args):
+        for before, after in _pairs_by_name(*args):
             if abs(before.type - after.type) == dtypes.REF_OFFSET:
                 yield BREAKING, f"{side} {before.name} changed to or from a ref dtype"
             for hint in "handle_data", "experimental_full_type":
@@ -127,15 +130,17 @@ def _compare_attr_values(old: Message, new: Message) -> Iterator[tuple[bool, str
             rest = sorted(c for c in codes if c % dtypes.REF_OFFSET not in modelled)
             if rest:
                 yield breaking, f"{verb} the ref or unknown dtypes numbered {rest}"
-    if old.type in _BY_NAME and all(a.HasField("default_value") for a in (old, new)):
+    if old.type in _DROPPED_PART and all(
+        a.HasField("default_value") for a in (old, new)
+    ):
         defaults = old.default_value, new.default_value
         first, second = (d.SerializeToString(deterministic=True) for d in defaults)
         names = [attr_value(default) or [] for default in defaults]
         if names[0] and names[0] == names[1] and first != second:
-            yield BREAKING, f"default {names[0]!r} changed its {_BY_NAME[old.type]}"
+            yield BREAKING, f"default {names[0]!r} changed its {_DROPPED_PART[old.type]}"
 
 
-def _namesakes(
+def _pairs_by_name(
     old: Sequence[Message], new: Sequence[Message]
 ) -> list[tuple[Message, Message]]:
     by_name = {member.name: member for member in new}
@@ -185,9 +190,9 @@ def _compare_attrs(old: Attr, new: Attr) -> Iterator[tuple[bool, str]]:
             yield BREAKING, f"no longer allows {lost}"
         if gained:
             yield COMPATIBLE, f"now also allows {gained}"
-    if _floor(old) != _floor(new):
+    if _minimum(old) != _minimum(new):
         text = f"minimum changed from {old.minimum} to {new.minimum}"
-        yield _floor(new) > _floor(old), text
+        yield _minimum(new) > _minimum(old), text
     # Saved graphs omit attrs at their default. repr, so that NaN equals itself.
     if repr(old.default) != repr(new.default):
         if not old.has_default:
@@ -198,7 +203,7 @@ def _compare_attrs(old: Attr, new: Attr) -> Iterator[tuple[bool, str]]:
             yield BREAKING, f"default changed from {old.default!r} to {new.default!r}"
 
 
-def _floor(attr: Attr) -> float:
+def _minimum(attr: Attr) -> float:
     if attr.minimum is None:
         return 0 if attr.is_list else float("-inf")
     return attr.minimum
@@ -207,8 +212,8 @@ def _floor(attr: Attr) -> float:
 def _compare_args(
     what: str, old: Sequence[Arg], new: Sequence[Arg], added: dict[str, Attr]
 ) -> Iterator[tuple[bool, str]]:
-    before, after = _slots(old, {}), _slots(new, added)
-    types = [", ".join(slot.type for slot in slots) for slots in (before, after)]
+    before, after = _flat_args(old, {}), _flat_args(new, added)
+    types = [", ".join(arg.type for arg in args) for args in (before, after)]
     if types[0] != types[1]:
         yield BREAKING, f"{what}s changed from ({types[0]}) to ({types[1]})"
         return
@@ -223,10 +228,10 @@ def _compare_args(
             yield what == "output", f"{what} {first.name} renamed to {second.name}"
 
 
-def _slots(args: Sequence[Arg], added: dict[str, Attr]) -> list[_Slot]:
-    """The args, with each attr that an old node lacks at its default."""
+def _flat_args(args: Sequence[Arg], added: dict[str, Attr]) -> list[_FlatArg]:
+    """Return the args as an old node has them, with each added attr at its default."""
     defaults = {name: a.default for name, a in added.items() if a.has_default}
-    slots = []
+    flat = []
     for arg in args:
         if isinstance(listed := defaults.get(arg.type_list_attr), tuple):
             types = list(map(str, listed))
@@ -238,5 +243,5 @@ def _slots(args: Sequence[Arg], added: dict[str, Attr]) -> list[_Slot]:
             types *= length
         elif arg.number_attr:
             types = [f"{arg.number_attr} * {types[0]}"]
-        slots += [_Slot(each, arg.name, arg.is_ref) for each in types]
-    return slots
+        flat += [_FlatArg(each, arg.name, arg.is_ref) for each in types]
+    return flat

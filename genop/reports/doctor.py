@@ -13,7 +13,7 @@ from ..ops.sources import bundled_folder
 
 
 def diagnose(package: Path | None) -> tuple[str, bool]:
-    """A report, and whether ops can run. `package` defaults to the installed one."""
+    """Return a report and whether ops can run, by default of the installed package."""
     lines = []
     try:
         location = locate()

@@ -19,8 +19,8 @@ def dump(file: Path, flags: Flags) -> str:
         data, summary = _model(resolve(**flags))
     else:
         given = {name for name, value in flags.items() if value not in (None, ())}
-        if idle := given - {"ops", "op_library"}:
-            flag = min(idle).replace("_", "-")
+        if unused := given - {"ops", "op_library"}:
+            flag = min(unused).replace("_", "-")
             raise GenopError(f"--{flag} applies only to a .json file")
         data, summary = _op_list(resolve(**flags), proto_files.is_text(file))
     replace_file(file, data)

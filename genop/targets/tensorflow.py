@@ -45,9 +45,9 @@ class TensorFlowNamespace(Namespace):
 
 
 class _Annotator(Annotator[TensorFlowNamespace]):
-    """`tf.Tensor` is not generic, and every dtype is a `tf.DType`."""
+    """Annotates without dtypes, since `tf.Tensor` is not generic."""
 
-    def holding(self, container: str, arg: Arg) -> str:
+    def tensor_type(self, container: str, arg: Arg) -> str:
         return container
 
     def union(self, attr: Attr) -> str:
@@ -96,7 +96,7 @@ class TensorFlowFunction(FunctionBuilder[TensorFlowNamespace]):
         return *passed, "name=name"
 
     def _key(self, member: Arg | Attr) -> str:
-        """The keyword by which the declared callable takes an input or attr."""
+        """Return the keyword by which the declared callable takes an input or attr."""
         if not self.wrappable:
             return self.parameters[member.name]
         name = self.raw_names.get(member.name, member.name)
@@ -120,7 +120,7 @@ class TensorFlowFunction(FunctionBuilder[TensorFlowNamespace]):
 
 
 def can_wrap(op: Op) -> bool:
-    """Whether TensorFlow's own wrapper of the op can be relied on.
+    """Return whether TensorFlow's own wrapper of the op can be relied on.
 
     A wrapper that does not compile, or is missing, is found out on import.
     """

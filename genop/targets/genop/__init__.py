@@ -30,13 +30,13 @@ class RuntimePackage(Package):
 
 
 def view(catalog: Catalog) -> RuntimePackage:
-    modules, spaces = build_modules(catalog.ops, RuntimeNamespace, ScopedFunction)
+    modules, namespaces = build_modules(catalog.ops, RuntimeNamespace, ScopedFunction)
     return RuntimePackage(
         catalog.source.tensorflow,
         modules,
         FORMAT,
-        tuple(sorted({each for names in spaces for each in names.sets})),
-        tuple(sorted({each for names in spaces for each in names.variables})),
+        tuple(sorted({each for names in namespaces for each in names.sets})),
+        tuple(sorted({each for names in namespaces for each in names.variables})),
     )
 
 

@@ -21,7 +21,7 @@ class GenericAnnotator(Annotator[RuntimeNamespace]):
         super().__init__(op, names)
         self._fixed = fixed or {}
 
-    def holding(self, container: str, arg: Arg) -> str:
+    def tensor_type(self, container: str, arg: Arg) -> str:
         return f"{container}[{self._element(arg)}]"
 
     def union(self, attr: Attr) -> str:
@@ -30,15 +30,15 @@ class GenericAnnotator(Annotator[RuntimeNamespace]):
         return self._names.union(dtype_set(attr.dtypes))
 
     def variable(self, attr: Attr) -> str:
-        """The one dtype that a type attr has in a call."""
+        """Return the type variable, or the one class, that stands for a type attr."""
         if attr.name in self._fixed:
             return self._names[self._fixed[attr.name]]
         if len(attr.allowed) == 1:
             return self.union(attr)
-        rivals = [
+        alike = [
             a for a in self._op.attrs if a.kind == "type" and a.allowed == attr.allowed
         ]
-        number = [rival.name for rival in rivals].index(attr.name) + 1
+        number = [each.name for each in alike].index(attr.name) + 1
         return self._names.variable(dtype_set(attr.dtypes), number)
 
     def _element(self, arg: Arg) -> str:
@@ -52,13 +52,13 @@ class GenericAnnotator(Annotator[RuntimeNamespace]):
 
 
 def generic_attrs(op: Op) -> list[Attr]:
-    """The type attrs on which the result's static type depends, in order of use."""
+    """Return the type attrs on which the result's type depends, in order of use."""
     used = dict.fromkeys(arg.type_attr for arg in op.outputs if arg.type_attr)
     return [op.attr[name] for name in used if len(op.attr[name].allowed) != 1]
 
 
 def _constrains(op: Op, attr: Attr) -> bool:
-    """Whether a variable would say more than Any does."""
+    """Return whether a type variable for `attr` would say more than Any does."""
     inputs = [arg for arg in op.inputs if arg.type_attr == attr.name]
     in_outputs = any(arg.type_attr == attr.name for arg in op.outputs)
     return bool(attr.allowed) or in_outputs or len(inputs) > 1 or inputs[0].is_list

@@ -1,4 +1,4 @@
-"""How generated code describes an op to the runtime."""
+"""The `wrappers.Op` constant with which generated code declares each op."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -15,7 +15,7 @@ def op_arguments(
     fields: Sequence[str],
     result_class: str | None,
 ) -> tuple[str, ...]:
-    """The arguments of `wrappers.Op`."""
+    """Return the arguments of `wrappers.Op`."""
     outputs = zip(op.outputs, fields, strict=True)
     return literals.arguments(
         names["PACKAGE"],

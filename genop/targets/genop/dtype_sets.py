@@ -1,4 +1,4 @@
-"""Telling names for sets of dtypes, since type checkers print them in their errors.
+"""Readable names for sets of dtypes, since type checkers print them in their errors.
 
 A name depends on its set alone, so it is the same in every package.
 """
@@ -9,23 +9,23 @@ from functools import cache
 from genop_runtime import DType, dtypes
 
 
-def _family(*prefixes: str) -> frozenset[DType]:
+def _category(*prefixes: str) -> frozenset[DType]:
     return frozenset(d for d in dtypes.BY_NAME.values() if d.name.startswith(prefixes))
 
 
-_FLOAT = _family("float16", "bfloat16", "float32", "float64")
-_SIGNED = _family("int8", "int16", "int32", "int64")
-_UNSIGNED = _family("uint8", "uint16", "uint32", "uint64")
-_FAMILIES = {  # Largest first.
-    "Numeric": _FLOAT | _SIGNED | _UNSIGNED | _family("complex"),
+_FLOAT = _category("float16", "bfloat16", "float32", "float64")
+_SIGNED = _category("int8", "int16", "int32", "int64")
+_UNSIGNED = _category("uint8", "uint16", "uint32", "uint64")
+_CATEGORIES = {  # Largest first.
+    "Numeric": _FLOAT | _SIGNED | _UNSIGNED | _category("complex"),
     "Real": _FLOAT | _SIGNED | _UNSIGNED,
     "Integer": _SIGNED | _UNSIGNED,
     "Float": _FLOAT,
     "Signed": _SIGNED,
     "Unsigned": _UNSIGNED,
-    "Complex": _family("complex"),
-    "Quantized": _family("q"),
-    "Float8": _family("float8"),
+    "Complex": _category("complex"),
+    "Quantized": _category("q"),
+    "Float8": _category("float8"),
 }
 
 
@@ -47,7 +47,7 @@ class DTypeSet:
         return f"{self.name}Type" if self.members else "DType"
 
     def variable(self, number: int) -> TypeVariable:
-        """Independent attrs over one set need a variable each."""
+        """Return the set's nth type variable. Independent attrs need one each."""
         return TypeVariable(
             self.name + (f"_{number}" if number > 1 else ""), self.alias
         )
@@ -55,14 +55,14 @@ class DTypeSet:
 
 @cache
 def dtype_set(allowed: tuple[DType, ...]) -> DTypeSet:
-    """The named set of two or more dtypes; none at all stands for every dtype."""
+    """Return the named set of two or more dtypes, or of all if `allowed` is empty."""
     if not allowed:
         return DTypeSet("T", ())
     members = frozenset(allowed)
     names = ["Or".join(_cover(members))]
-    for name, family in _FAMILIES.items():
-        if (lacking := family - members) and len(lacking) * 2 < len(family):
-            whole = "Or".join([name, *_cover(members - family)])
+    for name, category in _CATEGORIES.items():
+        if (lacking := category - members) and len(lacking) * 2 < len(category):
+            whole = "Or".join([name, *_cover(members - category)])
             names.append(f"{whole}Except{'And'.join(_cover(lacking))}")
     return DTypeSet(min(names, key=len), tuple(map(class_of, allowed)))
 
@@ -72,10 +72,10 @@ def class_of(dtype: DType) -> str:
 
 
 def _cover(members: frozenset[DType]) -> list[str]:
-    """The families that fit whole, then the remaining dtypes."""
+    """Return the names of the categories that `members` includes, then of the rest."""
     parts = []
-    for name, family in _FAMILIES.items():
-        if family <= members:
+    for name, category in _CATEGORIES.items():
+        if category <= members:
             parts.append(name)
-            members -= family
+            members -= category
     return parts + [class_of(d) for d in dtypes.BY_NAME.values() if d in members]

@@ -34,8 +34,11 @@ class ScopedFunction(FunctionBuilder[RuntimeNamespace]):
         return self._signature(self.decorators(), fixed, keywords)
 
     def overloads(self) -> tuple[Signature, ...]:
-        """A variable cannot have a default value, so each defaulted attr that types an
-        output is either absent, with its default's type, or required."""
+        """Return an overload for each way to give or omit the attrs that type outputs.
+
+        A parameter typed by a variable cannot have a default. So such an attr is either
+        absent, and the output has its default's type, or required.
+        """
         if not 0 < len(self.defaulted) <= _MAX_OVERLOADED_ATTRS:
             return ()
         overloads, types = [], self.annotator(self.names)
@@ -70,7 +73,7 @@ class ScopedFunction(FunctionBuilder[RuntimeNamespace]):
         )
 
     def call_arguments(self) -> tuple[str, ...]:
-        """The arguments of `Scope.apply`."""
+        """Return the arguments of `Scope.apply`."""
         inputs = tuple_of([self.parameters[arg.name] for arg in self.op.inputs])
         attrs = [self.parameters[attr.name] for attr in self.op.explicit_attrs]
         return self.constant, "name", inputs, *([tuple_of(attrs)] if attrs else [])

@@ -1,4 +1,4 @@
-"""Where the names of a package on genop_runtime come from."""
+"""The imports of a module that calls genop_runtime."""
 
 from collections.abc import Collection
 
@@ -9,7 +9,7 @@ from .dtype_sets import DTypeSet, TypeVariable
 
 
 class RuntimeNamespace(Namespace):
-    """Also collects the dtype sets and type variables that `_types.py` must define."""
+    """A namespace that also collects the types that `_types.py` must define."""
 
     RUNTIME = "genop_runtime"
     HOMES = STANDARD_HOMES | {

@@ -1,1 +1,1 @@
-"""How the model looks in Python: what every target that writes Python shares."""
+"""The names, types, literals and docstrings that the Python targets share."""

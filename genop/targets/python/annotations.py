@@ -1,4 +1,4 @@
-"""The static types of an op's parameters and results, less what a target decides."""
+"""The type annotations of an op's parameters and results, for a target to complete."""
 
 from abc import ABC, abstractmethod
 from typing import Generic, TypeVar
@@ -31,16 +31,16 @@ class Annotator(ABC, Generic[Names]):
     def input(self, arg: Arg) -> str:
         names, allowed = self._names, self._op.dtypes_of(arg)
         if arg.is_ref or (allowed and all(dtype.is_opaque for dtype in allowed)):
-            single = self.holding(names["Tensor"], arg)
+            single = self.tensor_type(names["Tensor"], arg)
         elif allowed == (string,):
             single = names["StringIn"]
         else:
             takes_text = not allowed or string in allowed
-            single = self.holding(names["AnyIn" if takes_text else "In"], arg)
+            single = self.tensor_type(names["AnyIn" if takes_text else "In"], arg)
         return f"{names['Sequence']}[{single}]" if arg.is_list else single
 
     def output(self, arg: Arg) -> str:
-        single = self.holding(self._names["Tensor"], arg)
+        single = self.tensor_type(self._names["Tensor"], arg)
         return f"{self._names['list']}[{single}]" if arg.is_list else single
 
     def attr(self, attr: Attr) -> str:
@@ -59,9 +59,9 @@ class Annotator(ABC, Generic[Names]):
         return whole
 
     @abstractmethod
-    def holding(self, container: str, arg: Arg) -> str:
-        """A kind of tensor, with what the target can say of the dtype of `arg`."""
+    def tensor_type(self, container: str, arg: Arg) -> str:
+        """Return `container`, with the dtype of `arg` if the target can express it."""
 
     @abstractmethod
     def union(self, attr: Attr) -> str:
-        """Any one of the dtypes that a type attr allows."""
+        """Return the type of a value of a type attr: any dtype that it allows."""

@@ -14,7 +14,7 @@ from .view import Alias, Class, Declaration, Field, Function, Parameter, Signatu
 
 
 class FunctionBuilder(ABC, Generic[Names]):
-    """Settles what all targets agree on: names, order, defaults, helpers and docs."""
+    """Builds a function's names, parameters, helper classes and docs, for any target."""
 
     TAKES_SCOPE: ClassVar[bool]
 
@@ -32,7 +32,7 @@ class FunctionBuilder(ABC, Generic[Names]):
         self.result = class_name(op.name, "Result") if len(op.outputs) > 1 else None
 
     def build(self, aliases: Mapping[str, bool]) -> Function:
-        """`aliases` gives the op's further names, and whether each is deprecated."""
+        """Return the function. `aliases` says of each alias if it is deprecated."""
         doc = documentation(self.op, self.parameters, self.fields, self.TAKES_SCOPE)
         return Function(
             op=self.op,

@@ -34,12 +34,12 @@ def tuple_of(items: Sequence[str]) -> str:
 
 
 def arguments(*positional: str, **keywords: str | None) -> tuple[str, ...]:
-    """A call's arguments, without the keywords that have no value."""
+    """Return a call's arguments, without the keywords that have no value."""
     return *positional, *(f"{key}={value}" for key, value in keywords.items() if value)
 
 
 def default(attr: Attr, value: object, names: Namespace) -> str:
-    """A default as source. None stands for a function that only TensorFlow has."""
+    """Return a default as source, or "None" for a function that TensorFlow defines."""
     return "None" if is_foreign_function(attr, value) else literal(value, names)
 
 
@@ -48,7 +48,7 @@ def is_foreign_function(attr: Attr, value: object) -> bool:
 
 
 def docstring(text: str) -> str:
-    """`text` as a triple-quoted string."""
+    """Return `text` as a triple-quoted string."""
     closing = "\n" if "\n" in text else ""
     return f'"""{_UNUSUAL.sub(_escape, text)}{closing}"""'
 

@@ -13,14 +13,17 @@ def class_name(op_type: str, suffix: str) -> str:
 
 
 def constant_name(function: str) -> str:
-    """Formatters disagree on how to break a line after a very long name."""
+    """Return the name of the constant that declares a function's op.
+
+    It is kept short, since formatters disagree on how to break a line after a long one.
+    """
     if len(function) > _LONGEST_CONSTANT:
         function = f"{function[:50]}_{zlib.crc32(function.encode()):08x}"
     return f"_{function.upper()}"
 
 
 def module_name(op_type: str) -> str:
-    """Ops share a module by initial, so that a new op changes only one."""
+    """Return an op's module, by its initial, so that a new op changes only one."""
     return f"_{op_type[0].lower()}"
 
 

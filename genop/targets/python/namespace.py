@@ -18,7 +18,7 @@ STANDARD_HOMES = {
 
 
 class Namespace(ABC):
-    """Spells global names, around those that ops have taken.
+    """Resolves the global names that a module uses, and records their imports.
 
     In a module with an op called `List`, `list` means that op's function, so the
     builtin goes by an alias. No op's name starts with an underscore.
@@ -27,7 +27,7 @@ class Namespace(ABC):
     HOMES: ClassVar[Mapping[str, str]]
     """The names in each module, in the order of the import statements."""
     RUNTIME: ClassVar[str]
-    """The home of all other names."""
+    """The module of all other names."""
 
     def __init__(self, taken: Collection[str] = ()) -> None:
         self._taken = frozenset(taken)
@@ -37,7 +37,7 @@ class Namespace(ABC):
         }
 
     def within(self, fields: Collection[str]) -> Self:
-        """The view from a class or function, where local names hide globals too."""
+        """Return the namespace of a class or function whose `fields` hide globals."""
         inner = copy.copy(self)
         inner._taken = self._taken.union(fields)
         return inner
@@ -47,7 +47,7 @@ class Namespace(ABC):
 
     @abstractmethod
     def dtype(self, dtype: DType) -> str:
-        """An expression for a dtype."""
+        """Return an expression for a dtype."""
 
     @property
     def runtime_alias(self) -> str | None:
@@ -62,7 +62,10 @@ class Namespace(ABC):
         return tuple(Import(home, tuple(used)) for home, used in names.items() if used)
 
     def _spell(self, home: str, name: str) -> str:
-        """An empty `home` stands for the runtime's module itself."""
+        """Record an import, and return the name or the alias to use for it.
+
+        An empty `module` stands for the runtime's module itself.
+        """
         spelled = f"_{name}_alias" if name in self._taken else name
         self._used.add((home, name, spelled))
         return spelled

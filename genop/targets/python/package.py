@@ -30,20 +30,20 @@ def build_modules(
     namespace: Callable[[Collection[str]], Names],
     builder: Callable[[Op, Names], FunctionBuilder[Names]],
 ) -> tuple[tuple[Module, ...], list[Names]]:
-    """The modules, and the names that each came to use."""
+    """Return the modules, and the namespace of each."""
     aliases = aliases_of(ops)
     groups: dict[str, list[Op]] = defaultdict(list)
     for op in sorted(ops, key=lambda op: function_name(op.name)):
         groups[module_name(op.name)].append(op)
-    modules, spaces = [], []
+    modules, namespaces = [], []
     for name, group in groups.items():
         taken = [n for op in group for n in (function_name(op.name), *aliases[op.name])]
-        spaces.append(names := namespace(taken))
+        namespaces.append(names := namespace(taken))
         functions = tuple(builder(op, names).build(aliases[op.name]) for op in group)
         modules.append(
             Module(name, names.RUNTIME, names.runtime_alias, names.imports(), functions)
         )
-    return tuple(modules), spaces
+    return tuple(modules), namespaces
 
 
 def draft_package(
@@ -54,7 +54,7 @@ def draft_package(
     package: Package,
     support: Sequence[str],
 ) -> Draft:
-    """`support` names the package's files that hold no op."""
+    """Render a package. `support` names its files that hold no op."""
     note_unless_importable(options.out)
     templates = renderer.extended([target, "python"], {"package": package})
     draft = Draft(package.tensorflow, package.libraries)
@@ -83,7 +83,7 @@ def note_unless_importable(out: Path) -> None:
 
 
 def _owners(ops: Sequence[Op]) -> dict[str, str]:
-    """The op that each Python name stands for."""
+    """Return the op that each Python name stands for."""
     owners: dict[str, str] = {}
     for op in ops:
         for name in function_name(op.name), class_name(op.name, "Attrs"):
@@ -96,7 +96,7 @@ def _owners(ops: Sequence[Op]) -> dict[str, str]:
 
 
 def aliases_of(ops: Sequence[Op]) -> dict[str, dict[str, bool]]:
-    """Each op's endpoints, with whether they are deprecated. An op's own name wins."""
+    """Return each op's aliases and whether they are deprecated. Ops' own names win."""
     owners = _owners(ops)
     aliases: dict[str, dict[str, bool]] = defaultdict(dict)
     for op in ops:

@@ -52,7 +52,7 @@ class Class:
 
 @dataclass(frozen=True)
 class Declaration:
-    """The constant through which a function reaches its op."""
+    """The module-level constant that declares a function's op."""
 
     name: str
     annotation: str

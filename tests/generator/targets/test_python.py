@@ -58,7 +58,7 @@ def test_a_docstring_holds_exactly_its_text(text):
         ((rt.int16, rt.int32, rt.int64), "SignedExceptInt8"),
     ],
 )
-def test_dtype_sets_have_telling_names(members, name):
+def test_dtype_sets_have_readable_names(members, name):
     assert dtype_set(members).name == name
 
 
