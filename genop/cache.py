@@ -18,7 +18,7 @@ _MAX_ENTRIES = 16
 
 
 def cached(sources: Iterable[Path], compute: Callable[[], Result]) -> Result:
-    """Return `compute()`, which must depend only on the files in `sources`."""
+    """Return `compute()`, which may depend only on `sources` and on genop's code."""
     try:
         entry = _entry(sources)
     except (OSError, RuntimeError):  # A source is missing, or there is no home folder.
@@ -38,12 +38,17 @@ def cached(sources: Iterable[Path], compute: Callable[[], Result]) -> Result:
     return result
 
 
+def _own_files() -> list[Path]:
+    package = Path(__file__).parent
+    return sorted([*package.glob("ops/*.*"), *package.glob("prose/*.*")])
+
+
 def _entry(sources: Iterable[Path]) -> Path | None:
     """Return the file for a result, or None if the user turned the cache off."""
     if (folder := os.environ.get(VARIABLE)) is None:
         base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
         folder = os.path.join(base, "genop")
-    stats = ((str(path), path.stat()) for path in sources)
+    stats = ((str(path), path.stat()) for path in (*sources, *_own_files()))
     stamps = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats]
     key = hashlib.sha256(ascii(stamps).encode()).hexdigest()[:32]
     return Path(folder, f"{key}.genop-cache") if folder else None

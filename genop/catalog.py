@@ -49,7 +49,6 @@ def build(options: Options) -> Catalog:
     wants_wheel = options.wheel_docs and not options.op_library
     wheel = wheel_folder() if wants_wheel else None
     source, reference = _read(options, wheel)
-    is_tensorflows = not (options.ops or options.op_library)
     overlays = Overlays(options.api_def)
     used = _used_by_models(options.for_model, source)
     ops, from_wheel = [], set()
@@ -68,7 +67,7 @@ def build(options: Options) -> Catalog:
             from_wheel.add(op.name)
         if library := source.libraries.get(op.name):
             op = replace(op, library=_relative(library, options.out))
-        op = reference.document(op, overlays, is_tensorflows=is_tensorflows)
+        op = reference.document(op, overlays, is_tensorflows=source.is_tensorflows)
         if op.visibility == "SKIP":
             left_out["skipped by an ApiDef"] += 1
         else:
@@ -113,10 +112,9 @@ def _note_unmatched(options: Options, overlays: Overlays, source: Source) -> Non
         if not any(matches(name, [glob]) for name in names):
             note(f"{glob!r} matches no op of {source.label}.")
     if unmatched := sorted(overlays.op_names - names):
+        ops = count(len(unmatched), "op")
         shown = textwrap.shorten(", ".join(unmatched), 120)
-        note(
-            f"{source.label} lacks {count(len(unmatched), 'op')} of the ApiDefs: {shown}"
-        )
+        note(f"{source.label} lacks {ops} of the ApiDefs: {shown}")
 
 
 def _note_missing_prose(ops: Sequence[Op], wheel: Path | None) -> None:

@@ -24,13 +24,19 @@ _OPENING_COMMENTS = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _MAX_HEADER = 2**16
+_TEXT = re.escape(NOTICE.encode())
+_NOTICE = re.compile(_TEXT, re.IGNORECASE)
+_NOTICE_LINE = re.compile(rb"^[^\w\n]*+%b|%b[^\w\n]*+$" % (_TEXT, _TEXT), re.I | re.M)
 
 
 def has_notice(data: bytes) -> bool:
-    """Return whether a file's opening comments or first 100 bytes hold `NOTICE`."""
+    """Return whether a file says `NOTICE`, and does not just quote it.
+
+    It must be in the first 100 bytes, or start or end a line of the opening comments.
+    """
     comments = _OPENING_COMMENTS.match(data, endpos=_MAX_HEADER)
-    header = data[: max(100, comments.end() if comments else 0)]
-    return NOTICE.lower().encode() in header.lower()
+    header = comments[0] if comments else b""
+    return bool(_NOTICE.search(data[:100]) or _NOTICE_LINE.search(header))
 
 
 def digest(data: bytes) -> str:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from stat import S_IWUSR
 
 from genop_runtime import folders
 
@@ -52,6 +53,7 @@ def _swap(folder: Path, old: Collection[str], new: Mapping[str, bytes]) -> bool:
                 _remove(copy, name)
             _write_durably(copy, new)
             folders.swap(copy, folder)
+            _keep_late_files(copy, folder, {*old, *new})
     except OSError:  # Such as a bind mount, or a parent that is read-only.
         if not folder.exists():
             raise
@@ -61,12 +63,29 @@ def _swap(folder: Path, old: Collection[str], new: Mapping[str, bytes]) -> bool:
 
 def _can_swap(folder: Path) -> bool:
     """Return whether a copy of the folder could stand in for it unnoticed."""
-    return not Path.cwd().is_relative_to(folder) and not any(
-        os.path.ismount(each)
-        or os.stat(each).st_uid != os.geteuid()
-        or ".git" in (*inner, *names)
-        for each, inner, names in os.walk(folder)
-    )
+    if Path.cwd().is_relative_to(folder):
+        return False
+    for path, inner, names in os.walk(folder):
+        stat = os.stat(path)
+        if (
+            not (inner or names)  # It may be a bind mount, which only a link detects.
+            or ".git" in (*inner, *names)
+            or (stat.st_uid, stat.st_gid) != (os.geteuid(), os.getegid())
+            or not stat.st_mode & S_IWUSR
+            or os.path.ismount(path)
+        ):
+            return False
+    return True
+
+
+def _keep_late_files(before: Path, folder: Path, replaced: Collection[str]) -> None:
+    """Move over the files that others saved in the old folder after it was copied."""
+    for path, _, names in os.walk(before):
+        for file in (Path(path, name) for name in names if not name.endswith(".pyc")):
+            name = file.relative_to(before).as_posix()
+            if file.lstat().st_nlink == 1 and name not in replaced:
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                file.replace(folder / name)
 
 
 def _replace_files(

@@ -9,6 +9,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import genop_runtime as rt
@@ -33,6 +34,13 @@ class Source:
     tensorflow: str | None = None
     libraries: Mapping[str, Path] = field(default_factory=dict)
     """The op library of each custom op."""
+
+    @cached_property
+    def is_tensorflows(self) -> bool:
+        """Whether this is TensorFlow's own registry, or a saved copy of it."""
+        if self.tensorflow:
+            return not self.libraries
+        return any(op_def.name == "_Arg" for op_def in self.op_defs)
 
     def parse(self, op_def: Message) -> Op:
         try:
@@ -72,8 +80,7 @@ def named(name: str) -> Source:
 
 
 def installed() -> Source:
-    files = Path(library.locate().path), Path(__file__)
-    version, [op_list] = cached(files, lambda: _probe([], {}))
+    version, [op_list] = cached([Path(library.locate().path)], lambda: _probe([], {}))
     return _source(f"TensorFlow {version}", protos.parse("OpList", op_list).op, version)
 
 

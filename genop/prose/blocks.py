@@ -8,6 +8,7 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 Kind = Literal["paragraph", "list", "code"]
@@ -59,6 +60,21 @@ def blocks(text: str) -> tuple[Block, ...]:
         found.append(Block("code", _dedent(code.split("\n")), language))
         found += _unfenced(rest)
     return tuple(block for block in found if block.text)
+
+
+def edit_in_place(
+    text: str, edit_text: Callable[[str], str], edit_code: Callable[[str], str]
+) -> str:
+    """Return `text` with its code blocks and the rest edited apart, in its layout."""
+    code = "\n".join(block.text for block in blocks(text) if block.kind == "code")
+    code_lines = set(filter(None, map(str.strip, code.split("\n"))))
+    runs = groupby(
+        text.split("\n"), lambda line: line.strip() in code_lines or "```" in line
+    )
+    return "\n".join(
+        (edit_code if is_code else edit_text)("\n".join(lines))
+        for is_code, lines in runs
+    )
 
 
 def outside_code_spans(text: str, edit: Callable[[str], str]) -> str:

@@ -13,12 +13,14 @@ from .summary import split_summary, with_whole_summary
 
 _ENTRY = re.compile(r"^( *)(\w+): (.*(?:\n(?! *\w+: |\1?\w+:?$).+)*)\n?", re.MULTILINE)
 _EMPTY_SECTION = re.compile(
-    r"^ *(?:Args|Returns|Inputs|Outputs):?(?:\n +A `.*)?(?:\n\n+|\n?\Z)", re.MULTILINE
+    r"^ *(?:Args|Returns|Inputs|Outputs):?(?:\n\n+|\n?\Z)", re.MULTILINE
 )
+_RETURNS = re.compile(r"^Returns:\n +A ", re.MULTILINE)
 _TODO = re.compile(r"\s*(?:// )?TODO\(.*(?:\n.+)*")
 _LINK = re.compile(r"\[([^\[\]]+?)\s*\]\n?\((https?://[^\s()]+)\)")
 _EMPHASIS = re.compile(r"(?<![\w*'])(\*\*?)(\w[\w -]*?:?)\1(?![\w*])")
-_BOLD_OR_MATH = re.compile(r"</?b>|\\\\[()]")  # Math that is left is inside code.
+# Bold tags, and math marks that were inside code or are incomplete, as in \\a\\.
+_LEFTOVER_MARKUP = re.compile(r"</?b>|\\\\[()]|\\\\(?=\w\\)|(?<=\\\w)\\\\")
 _HEADING = re.compile(r"\A#{2,} (.*?):?$", re.MULTILINE)
 _QUOTED = re.compile(r"""(['"])(\*?)(\w+)\1""")
 _LONG_LINE = re.compile(r"^.{81}", re.MULTILINE)
@@ -36,20 +38,23 @@ _TYPE_SENTENCES = re.compile(
 )
 _BOOL_DEFAULT = re.compile(r"\s+Defaults? (?:to|is) `?(?:true|false)`?\.$", re.I)
 _PLAIN_START = re.compile(
-    r"\A(\d-D\. )?((?!float|u?int|bool|string|double)[a-z]+)(?=[ ,] ?[a-z`])"
+    r"\A(\d-D\. )?((?!float|u?int|bool|string|double)[a-z]+)(?=[ ,] ?[\w`])"
 )
 
 
 def edited(prose: Prose) -> Prose:
     """Return the prose with each part in its place, in whole sentences."""
     description = _TODO.sub("", textwrap.dedent(prose.description))
+    description = _RETURNS.sub("Returns a ", description)
+    description = description.replace(r"\circ", "\N{RING OPERATOR}")
     prose = _with_entries_moved(replace(prose, description=description))
     prose = with_whole_summary(without_markup(prose))
     summary, more = split_summary(prose.summary)
     names = {*prose.members, *prose.outputs}
+    description = _edit_text(f"{_with_full_stop(more)}\n\n{prose.description}", names)
     return Prose(
         _with_full_stop(_edit_words(summary, names).removesuffix(" .")),
-        _edit_text(f"{_with_full_stop(more)}\n\n{prose.description}", names),
+        _capitalized(description, names),
         {name: _edit_entry(text, names) for name, text in prose.members.items()},
         {name: _edit_entry(text, names) for name, text in prose.outputs.items()},
         prose.formulas,
@@ -60,13 +65,14 @@ def _with_entries_moved(prose: Prose) -> Prose:
     """Move the description's `name: text` lines to the inputs, attrs and outputs."""
     members, outputs = dict(prose.members), dict(prose.outputs)
     entries = _ENTRY.findall(prose.description) if ": " in prose.description else []
-    if not any(not members.get(name, "known") for _, name, _ in entries):
+    if all(members.get(name) != "" for _, name, _ in entries):  # None fills a gap.
         return prose
 
     def move(entry: re.Match[str]) -> str:
         _, name, text = entry.groups()
         if name[0].isupper() and len(name) > 1 and name not in members:
             return entry[0]  # Such as "Note: ...".
+        # A docstring does not name every output. A name that the op lacks is dropped.
         home = members if members.get(name) == "" else outputs
         home[name] = home.get(name) or re.sub(r"\n +", "\n", text)
         return ""
@@ -77,11 +83,15 @@ def _with_entries_moved(prose: Prose) -> Prose:
 
 def _edit_entry(text: str, names: Collection[str]) -> str:
     """Edit the description of an input, attr or output."""
-    text = _edit_text(_trimmed_entry(text), names)
-    if (start := _PLAIN_START.match(text)) and start[2] not in names:
-        text = (start[1] or "") + start[2].title() + text[start.end() :]
+    text = _capitalized(_edit_text(_trimmed_entry(text), names), names)
     is_code = "\n\n" in text and blocks(text)[-1].kind == "code"
     return text if is_code else _with_full_stop(text)
+
+
+def _capitalized(text: str, names: Collection[str]) -> str:
+    if (start := _PLAIN_START.match(text)) and start[2] not in names:
+        return (start[1] or "") + start[2].title() + text[start.end() :]
+    return text
 
 
 @cache
@@ -91,6 +101,7 @@ def _trimmed_entry(text: str) -> str:
 
 
 def _edit_text(text: str, names: Collection[str]) -> str:
+    text = _LEFTOVER_MARKUP.sub("", text)
     if "\n" not in text:
         return _wrap(_edit_words(text.strip(), names))
     parts = []
@@ -123,7 +134,6 @@ def _edit_words(text: str, names: Collection[str]) -> str:
         )
         return _EMPHASIS.sub(r"\2", part)
 
-    text = _BOLD_OR_MATH.sub("", text)
     if "  " in text:
         text = _SPACES.sub(" ", text)
     if "(http" in text or text.startswith("##"):

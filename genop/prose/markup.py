@@ -1,33 +1,37 @@
-"""Turning the markup of TensorFlow's website into text that reads well anywhere.
+r"""Turning the markup of TensorFlow's website into text that reads well anywhere.
 
-This applies to every text, a user's too, so it touches only these idioms: figures,
-`@compatibility` blocks, and TeX between `\\\\(`, `\\\\[`, `$$` or `$` signs.
+This applies to every text, a user's too. So it leaves code alone, and touches only
+figures, `@compatibility` blocks, and TeX between `\\(`, `\\[`, `$$` or `$` signs.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..ops.model import Formula
+from .blocks import Block, blocks, edit_in_place
 from .record import Prose
 from .tex import plain_formula
 
 _ANY = re.compile(r"[<@$\\]")
 _FIGURE = re.compile(r"""<img\b[^<>]*?\bsrc=["'](https?://[^\s"'<>]+)["'][^<>]*>""")
-_LAYOUT = re.compile(r"^ *</?div\b[^<>]*> *$\n?|<br>$", re.MULTILINE)
-_COMPATIBILITY = re.compile(
-    r"\s*@compatibility\((\w+)\)\s*(.*?)\s*@end_compatibility", re.DOTALL
-)
+_LAYOUT = re.compile(r"^ *(?:</?div\b[^<>]*>|@end_compatibility) *$|<br>$", re.M)
+_COMPATIBILITY = re.compile(r"^ *@compatibility\((\w+)\)\s*", re.MULTILINE)
 _LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "cpp": "C++"}
 _MATH = re.compile(
     r"""
-      ```.*?``` | `[^`]*`  # Code holds no math.
-    | \s* (?: \$\$ (?P<display>[^`$]{1,999}) \$\$
-            | \\\\\[ (?P<bracketed>[^`$]{1,999}?) \\\\\] ) \s*
-    | \\\\?\( (?P<inline>[^`$]{1,999}?) \\\\?\)
-    | (?<![\w$]) \$ (?P<dollars> [^`$\n]{1,80} ) \$ (?![\w$])
+      `[^`]*`  # A code span holds no math.
+    | \$\$ (?P<display>[^`$]{1,999}) \$\$
+    | \\\\\[ (?P<bracketed>[^`$]{1,999}?) \\\\\]
+    | \\\\\( (?P<inline>[^`$]{1,999}?) \\\\\)
+    | \\\( (?=[^)]{0,99}?(?:[=^]|\\[a-z]{3})) (?P<single>[^`$]{1,999}?) \\\)
+    | (?<![\w$]) \$ (?P<dollars>[^`$\n]{1,80}) \$ (?![\w${])
     """,
-    re.VERBOSE | re.DOTALL,
+    re.VERBOSE,
 )
+_DISPLAYS = "display", "bracketed"
+# Running text, or an escape of a regular expression.
+_NOT_TEX = re.compile(r"\A(?=[^=\\]*\Z).*\b[a-z]+ [a-z]+ [a-z]|\\[a-zA-Z]\b")
 _COMMAND = re.compile(r"\\[A-Za-z]")
 _WORD = re.compile(r"[A-Za-z]{3}")
 
@@ -36,31 +40,47 @@ def without_markup(prose: Prose) -> Prose:
     """Return the prose in plain text. Each formula becomes code, and keeps its TeX."""
     formulas = dict.fromkeys(prose.formulas)
 
-    def rewrite_math(match: re.Match[str]) -> str:
-        if not match.lastgroup:
-            return match[0]
-        tex = " ".join(match[match.lastgroup].split())
-        is_display = match.lastgroup in ("display", "bracketed")
-        if not (text := plain_formula(tex)):
-            return match[0]
-        if _is_math(tex, is_display):
+    def plain(match: re.Match[str]) -> str:
+        """Return a formula as plain text, or nothing if the match is no formula."""
+        tex = " ".join(match[match.lastgroup].split()) if match.lastgroup else ""
+        text = "" if _NOT_TEX.search(tex) else plain_formula(tex)
+        if text and _is_math(tex, match.lastgroup in _DISPLAYS):
             formulas[Formula(text, tex)] = None
-        return f"\n\n    {text}\n\n" if is_display else f"`{text}`"
+        return text
+
+    def as_code(match: re.Match[str]) -> str:
+        if not (text := plain(match)):
+            return match[0]
+        return f"\n\n    {text}\n\n" if match.lastgroup in _DISPLAYS else f"`{text}`"
+
+    def in_text(text: str) -> str:
+        text = _COMPATIBILITY.sub(_compatibility, _LAYOUT.sub("", text))
+        return _MATH.sub(as_code, _FIGURE.sub(r"Figure: \1", text))
+
+    def in_code(code: str) -> str:
+        """Rewrite a formula that counts as code only because it is indented."""
+        match = _MATH.fullmatch(code.strip())
+        return f"    {text}" if match and (text := plain(match)) else code
 
     def rewrite(text: str) -> str:
-        if not _ANY.search(text):
-            return text
-        plain = _LAYOUT.sub("", _FIGURE.sub(r"Figure: \1", text))
-        plain = _MATH.sub(rewrite_math, _COMPATIBILITY.sub(_compatibility, plain))
-        if plain == text:
-            return text
-        return re.sub(r"\n{4}    ", "\n    ", plain).strip("\n")  # A run of formulas.
+        result = edit_in_place(text, in_text, in_code) if _ANY.search(text) else text
+        return text if result == text else _laid_out(blocks(result))
 
     return replace(prose.map(rewrite), formulas=tuple(formulas))
 
 
+def _laid_out(found: Sequence[Block]) -> str:
+    """Join blocks. Indented ones, such as a run of formulas, stay together."""
+    text, was_indented = "", False
+    for part in map(str, found):
+        is_indented = part.startswith("    ")
+        text += ("\n" if is_indented and was_indented else "\n\n") + part
+        was_indented = is_indented
+    return text.lstrip("\n")
+
+
 def _compatibility(match: re.Match[str]) -> str:
-    return f"\n\n{_LIBRARIES.get(match[1], match[1])} compatibility: {match[2]}"
+    return f"\n{_LIBRARIES.get(match[1], match[1])} compatibility: "
 
 
 def _is_math(tex: str, is_display: bool) -> bool:

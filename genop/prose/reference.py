@@ -38,17 +38,14 @@ class Reference:
         else:
             prose = own if own.summary else own.over(known)
         op = overlays.apply(prose.applied_to(op))
-        if own.has_text or op.name in overlays.op_names:
+        if (own.has_text and not is_tensorflows) or op.name in overlays.op_names:
             op = with_whole_summary(without_markup(Prose.of(op))).applied_to(op)
         return follow_api_names(op)
 
 
 def read_reference(wheel: Path | None) -> Reference:
     """Return genop's own summaries, with the wheel's prose if there is a wheel."""
-    here = Path(__file__).parent
-    sources = sorted([*here.glob("*.*"), *here.with_name("ops").glob("*.*")])
-    if wheel:
-        sources += docstring_files(wheel) + header_files(wheel)
+    sources = docstring_files(wheel) + header_files(wheel) if wheel else []
     return cached(sources, lambda: _read_reference(wheel))
 
 

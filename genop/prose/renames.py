@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from itertools import groupby
 
 from ..ops.model import Op
 from ..ops.overlays import raw_ops_names
-from .blocks import blocks
+from .blocks import edit_in_place
 from .record import Prose
 
 _NAME = r"(?<![\w.])[A-Za-z]\w*"
@@ -26,10 +25,10 @@ def follow_api_names(op: Op) -> Op:
     for old, between in raw_ops_names(op.name).items():
         if old in names and between not in taken:
             names[between] = names[old]
-    return rename(op, names)
+    return _rename(op, names)
 
 
-def rename(op: Op, names: Mapping[str, str]) -> Op:
+def _rename(op: Op, names: Mapping[str, str]) -> Op:
     """Return `op` with each mention of a key of `names` replaced by its value."""
 
     def in_code(code: str) -> str:
@@ -44,16 +43,7 @@ def rename(op: Op, names: Mapping[str, str]) -> Op:
         return "".join(parts)
 
     def rewrite(text: str) -> str:
-        if in_code(text) == text:
-            return text
-        code = "\n".join(block.text for block in blocks(text) if block.kind == "code")
-        code_lines = set(map(str.strip, code.split("\n")))
-        runs = groupby(
-            text.split("\n"), lambda line: line.strip() in code_lines or "```" in line
-        )
-        return "\n".join(
-            (in_code_block if is_code else in_text)("\n".join(lines))
-            for is_code, lines in runs
-        )
+        has_mention = in_code(text) != text
+        return edit_in_place(text, in_text, in_code_block) if has_mention else text
 
     return Prose.of(op).map(rewrite).applied_to(op)

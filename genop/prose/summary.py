@@ -10,8 +10,8 @@ from dataclasses import replace
 from .blocks import blocks
 from .record import Prose
 
-_UNFINISHED = re.compile(r"(?:[,;]|\b(?:a|an|and|as|at|by|do|for|in|of|or|the|to))$")
-_CONTINUATION = re.compile(r"(?!\w+: )[a-z]|\(Note")
+_UNFINISHED = re.compile(r"(?:[,;]|\b(?:an|and|as|at|by|do|for|in|of|or|the|to))$")
+_CONTINUATION = re.compile(r"(?!\w+: )[a-z]\w*|\(Note")
 _SHORTEST_CUT = 30  # Characters. No editor wraps a line sooner.
 _LONGEST_KEPT = 100  # Characters. A longer summary keeps only its first sentence.
 _SENTENCE_END = re.compile(r"(?<!\.[a-z])(?<!\bvs)(?<!\bal)\.\s+(?=[A-Z`])")
@@ -23,7 +23,8 @@ def with_whole_summary(prose: Prose) -> Prose:
     if summary.endswith((".", "!", "?")) or not (summary and prose.description.strip()):
         return prose
     first, *rest = blocks(prose.description.lstrip())
-    is_continued = len(summary) >= _SHORTEST_CUT and _CONTINUATION.match(first.text)
+    word = _CONTINUATION.match(first.text) if len(summary) >= _SHORTEST_CUT else None
+    is_continued = word and word[0] not in (*prose.members, *prose.outputs)
     if first.kind != "paragraph" or not (is_continued or _UNFINISHED.search(summary)):
         return prose
     sentence, more = split_summary(f"{summary} {first.text}".replace("\n.", "."))

@@ -26,7 +26,7 @@ _FLAGS = (
     "is_distributed_communication",
 )
 # The model keeps only the name of these kinds of default. Each has this part too.
-_DROPPED_PART = {
+_OMITTED = {
     "func": "attrs",
     "list(func)": "attrs",
     "type": "ref form",
@@ -130,14 +130,12 @@ def _compare_attr_values(old: Message, new: Message) -> Iterator[tuple[bool, str
             rest = sorted(c for c in codes if c % dtypes.REF_OFFSET not in modelled)
             if rest:
                 yield breaking, f"{verb} the ref or unknown dtypes numbered {rest}"
-    if old.type in _DROPPED_PART and all(
-        a.HasField("default_value") for a in (old, new)
-    ):
+    if old.type in _OMITTED and all(a.HasField("default_value") for a in (old, new)):
         defaults = old.default_value, new.default_value
         first, second = (d.SerializeToString(deterministic=True) for d in defaults)
         names = [attr_value(default) or [] for default in defaults]
         if names[0] and names[0] == names[1] and first != second:
-            yield BREAKING, f"default {names[0]!r} changed its {_DROPPED_PART[old.type]}"
+            yield BREAKING, f"default {names[0]!r} changed its {_OMITTED[old.type]}"
 
 
 def _pairs_by_name(

@@ -16,6 +16,11 @@ from ..options import Options
 from ..prose.blocks import blocks
 
 
+class _Unset(StrictUndefined):
+    def __repr__(self) -> str:
+        return str(self)  # Raises, as any other use does.
+
+
 class _Variables:
     """The user's values as attributes. A dict would hide one called `items`."""
 
@@ -25,7 +30,7 @@ class _Variables:
     def __getattr__(self, name: str) -> object:
         if name.startswith("__"):
             raise AttributeError(name)
-        return StrictUndefined(f"vars.{name} is not set: pass --var {name}=VALUE")
+        return _Unset(f"vars.{name} is not set: pass --var {name}=VALUE")
 
 
 def _fail(message: object) -> NoReturn:
@@ -35,12 +40,14 @@ def _fail(message: object) -> NoReturn:
 
 def _to_json(value: object, indent: int | None = None) -> str:
     """Do as Jinja's own filter does, for the model's classes too."""
+    if isinstance(value, StrictUndefined):
+        str(value)  # Raises an error that names it.
     return htmlsafe_json_dumps(plain(value), indent=indent, sort_keys=True)
 
 
 def quote(text: str) -> str:
     """Return `text` in double quotes, with JSON's escapes."""
-    return json.dumps(text, ensure_ascii=False)
+    return json.dumps(str(text), ensure_ascii=False)
 
 
 def printable(text: str) -> str:

@@ -1,15 +1,16 @@
 """A function's documentation: the op's prose, and what its OpDef says of each part."""
 
 import json
+import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from genop_runtime import DType
 
 from ...ops.model import Arg, Attr, Op, TensorValue
-from ...prose.renames import rename
+from ...prose.record import Prose
 from .literals import is_foreign_function
 
 _WIDTH = 72
@@ -26,6 +27,8 @@ _KINDS = {
     "func": ("A function", "functions"),
 }
 _NOUNS = {"resource": "resource handle", "variant": "variant tensor"}
+# In other code, a word such as `in` is more likely to be the keyword.
+_MENTION = re.compile(r"(?<=`)\w+(?=[`\[.])")
 _ELEMENTS = {"string": "strings", "bool": "bools"}
 
 
@@ -38,7 +41,8 @@ def with_python_names(
     if not (escaped := {old: new for old, new in pairs if old != new}):
         return op
     outputs = (replace(arg, api_name=field) for arg, field in zip(op.outputs, fields))
-    return rename(replace(op, outputs=tuple(outputs)), escaped)
+    prose = Prose.of(op).map(partial(_MENTION.sub, lambda m: escaped.get(m[0], m[0])))
+    return prose.applied_to(replace(op, outputs=tuple(outputs)))
 
 
 def documentation(

@@ -14,7 +14,7 @@ from .view import Alias, Class, Declaration, Field, Function, Parameter, Signatu
 
 
 class FunctionBuilder(ABC, Generic[Names]):
-    """Builds a function's names, parameters, helper classes and docs, for any target."""
+    """Builds a function's names, parameters, helpers and docs, for any target."""
 
     TAKES_SCOPE: ClassVar[bool]
 

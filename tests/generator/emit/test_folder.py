@@ -175,6 +175,7 @@ def test_any_run_repairs_runs_that_were_killed_in_place(cli, repository):
         "mount --bind pkg pkg",
         "mount -t tmpfs none pkg/notes",
         "mount --bind pkg/notes pkg/notes",
+        "mkdir volume pkg/empty && mount --bind volume pkg/empty",
     ],
 )
 def test_mount_points(pkg, mount):
@@ -184,6 +185,18 @@ def test_mount_points(pkg, mount):
     words = run("unshare", "-rm", "sh", "-c", script, "sh", *command, cwd=pkg.parent)
     assert {"mine", "_w.py"} < set(words.stdout.split())
     assert ".genop" not in words.stdout
+
+
+def test_a_file_saved_during_the_swap_is_kept(generate, pkg, monkeypatch):
+    def exchange(*paths, real=folders.exchange):
+        (pkg / "notes" / "late.txt").write_text("late")
+        (pkg / "notes" / "draft").write_text("edited")
+        (pkg / "notes" / "draft").replace(pkg / "notes" / "mine.txt")
+        return real(*paths)
+
+    monkeypatch.setattr(folders, "exchange", exchange)
+    generate()
+    assert snapshot(pkg / "notes") == {"late.txt": b"late", "mine.txt": b"edited"}
 
 
 LICENCE = "You may not use this file except in compliance with the Licence.\n" * 200
@@ -199,7 +212,7 @@ LICENCE = "You may not use this file except in compliance with the Licence.\n" *
         (f'"""{LICENCE}"""\n# {NOTICE}', True),
         (f"plain {NOTICE}", True),
         (f"/*\n{LICENCE}*/\npackage mine\n// {NOTICE}\n", False),
-        (f"/*\n{LICENCE}*/\n", False),
+        (f'"""{LICENCE}The others say {NOTICE} This one is mine."""', False),
     ],
     ids=range(8),
 )

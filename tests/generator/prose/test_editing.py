@@ -54,7 +54,12 @@ def test_plain_formulas(tex, text):
         *(
             (text, text)
             for text in (
-                "From $5 to $6, or $HOME/$USER",
+                "From $5 to $6, or $HOME/$USER, or ${A}:${B}",
+                "Use $$ for a dollar and $$ again",
+                r"Matches \(\d+\) or \(foo\)",
+                "Run:\n\n    echo $$ > a.pid; kill $$",
+                r">>> f('\\(a\\)')",
+                "```\n<div>\n```",
                 r"`\\(x\\)` and `$a$`",
                 "```\n$$a$$\n```",
                 "<script>x</script> <img src=x onerror=y> [a](https://b) <T>",
@@ -81,6 +86,7 @@ LONG = "Runs every one of the predictors on the instances"
         (("Adds x and", "Y.\n\nMore."), ("Adds x and Y.", "More.")),
         ((LONG, f"given. {LONG}."), (f"{LONG} given.", f"{LONG}.")),
         (("Adds x", "more"), None),
+        ((LONG, "x must be a vector.", {"x": ""}), None),
         ((LONG, "It is fast."), None),
         ((LONG, "x: The input."), None),
         ((LONG, "x = y"), None),
@@ -140,13 +146,13 @@ def test_prose_follows_every_rename(cli, tmp_path):
         op { graph_op_name: "Split" in_arg { name: "split_dim" rename_to: "along" } }
         op { graph_op_name: "Svd" in_arg { name: "input" rename_to: "lambda" }
              out_arg { name: "u" rename_to: "v" } out_arg { name: "v" rename_to: "u" }
-             description: "An input `f(input, u)` `a.input`.\\n\\n    input # input" }
+             description: "An input `f(input, u)` `input[0]`.\\n\\n    input # input" }
     """)
     cli("dump", "ops.json", "--api-def", "api.pbtxt", "--include", "S[pv][ld]*")
     ops = {o["name"]: o for o in json.loads((tmp_path / "ops.json").read_text())["ops"]}
     split = ops["Split"]["outputs"][0]["description"]
     assert "except along `along`" in split and "`values.shape[along] /" in split
-    expected = "An input `f(lambda, v)` `a.input`.\n\n    lambda # input"
+    expected = "An input `f(lambda, v)` `lambda[0]`.\n\n    lambda # input"
     assert ops["Svd"]["description"] == expected
     shown = cli("show", "Svd", "--api-def", "api.pbtxt").stdout
-    assert expected.replace("lambda", "lambda_") in shown
+    assert expected.replace("lambda[", "lambda_[") in shown

@@ -97,7 +97,9 @@ def test_variables_come_from_flags_and_settings(render, tmp_path):
     result = render({"a": text}, "--var", "b=x=y", "--var", "improt=1")
     assert written(tmp_path / "pkg") == {"a": "[1] x=y none"}
     assert result.stderr == "No template uses the variable 'improt'.\n"
-    assert "pass --var c=VALUE" in render({"a": "{{ vars.c }}"}, status=2).stderr
+    for use in "", "| literal", "| quote", "| tojson":
+        failed = render({"a": "{{ vars.c USE }}".replace("USE", use)}, status=2)
+        assert "pass --var c=VALUE" in failed.stderr
     assert "NAME=VALUE" in render({"a": ""}, "--var", "c", status=2).stderr
 
 
@@ -113,8 +115,10 @@ def test_go_wrappers_for_the_whole_registry_are_as_gofmt_writes_them(cli, tmp_pa
     flags += "--out", "op", "--var", "import_path=example.com/tf"
     summary = cli("generate", *flags).stdout
     assert "2 that call Python, 74 with a function attr, 1 written by hand" in summary
-    cli("generate", *flags, "--formatter", "*.go=gofmt", "--check")
-    source = (tmp_path / "op" / "wrappers.go").read_text()
+    source = (file := tmp_path / "op" / "wrappers.go").read_text()
+    cli("dump", "saved.pb")  # It stands in for the library, but for its version.
+    again = cli("generate", *flags, "--ops", "saved.pb", "--formatter", "*.go=gofmt")
+    assert again.stdout.startswith("Wrote") and source == file.read_text()
     assert 'import tf "example.com/tf"' in source
     assert "func MatMulTransposeB(value bool) MatMulAttr {" in source
     names = re.findall(r"^(?:func|type) (\w+)", source, re.MULTILINE)
