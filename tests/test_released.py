@@ -231,3 +231,19 @@ def test_pickles_load_to_equal_values(protocol):
         assert repr(loaded) == repr(value)
         if not isinstance(value, rt.Error):  # Exceptions compare by identity.
             assert loaded == value and hash(loaded) == hash(value)
+
+
+def test_pickled_composites_load_to_equal_values():
+    """Written by the first release that had them, and never regenerated."""
+    values = [
+        rt.Ragged.from_list([[[1, 2], []], [[3]]], 2),
+        rt.Ragged([b"a", b"bc"], [0, 0, 2]),
+        rt.Sparse([[0, 1]], [0.5], [1, 3]),
+        rt.Config(xla=True),
+        rt.Shape([None, 3]),
+        rt.bfloat16,
+        rt.Device("/device:CPU:0", "CPU", 1),
+        rt.TensorSpec("x:0", rt.int64, rt.Shape([2])),
+    ]
+    stored = pickle.loads((FIXTURES / "composites.pickle").read_bytes())
+    assert [(type(x), repr(x)) for x in stored] == [(type(x), repr(x)) for x in values]
