@@ -8,6 +8,7 @@ import re
 import shutil
 import sys
 import tomllib
+from pathlib import Path
 
 import griffe
 import pytest
@@ -141,6 +142,11 @@ def test_links(page):
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_names(page):
     assert set(re.findall(r"\brt\.(\w+)", page.read_text())) <= {*rt.__all__}
+
+
+def test_type_checkers_see_the_names_that_are_exported():
+    exports = re.findall(r"import (\w+) as \1\b", Path(rt.__file__).read_text())
+    assert sorted(exports) == rt.__all__
 
 
 def test_docstrings():

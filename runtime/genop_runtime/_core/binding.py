@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, cast
 from .._values.host import Array, infer_dtype, objects_within, to_array
 from ..dtypes import DType, float32, int32
 from ..errors import ArgumentTypeError, Error
-from . import later
+from . import lazy
 from .attrs import Attr, as_list
 from .op import AnyOp, Arg, Binding, Plan
 from .tensor import Tensor
@@ -31,7 +31,7 @@ class _Pending(NamedTuple):
 
     def build(self, scope: Scope) -> Tensor:
         if isinstance(self.value, Sequence):
-            return later.packing.pack(scope, self.value, self.dtype)
+            return lazy.packing.pack(scope, self.value, self.dtype)
         return cast(Tensor, scope.backend.constant(scope, self.value, self.dtype, b""))
 
 

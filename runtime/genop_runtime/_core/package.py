@@ -2,9 +2,9 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from importlib import import_module
 from pathlib import Path
 
+from .._imports import import_on_first_use
 from ..errors import Error, NotFoundError
 from ..registry import load_op_library, op_def, tensorflow_version
 
@@ -71,14 +71,5 @@ def export_lazily(
     package: str, modules: Mapping[str, Sequence[str]], hidden: Sequence[str] = ()
 ) -> None:
     """Give `package` the names in `modules`, importing each module on first use."""
-    homes = {name: module for module, names in modules.items() for name in names}
-    listed = sorted(homes.keys() - hidden)
-    namespace = vars(sys.modules[package])
-
-    def load(name: str) -> object:
-        if name not in homes:
-            raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        namespace[name] = getattr(import_module(f"{package}.{homes[name]}"), name)
-        return namespace[name]
-
-    namespace.update(__getattr__=load, __dir__=listed.copy, __all__=listed)
+    listed = sorted({*import_on_first_use(package, package, modules)} - {*hidden})
+    vars(sys.modules[package]).update(__dir__=listed.copy, __all__=listed)

@@ -12,7 +12,7 @@ from .._values.host import AnyHost, infer_dtype, to_array
 from .._values.names import device_name, node_name
 from ..dtypes import DType, checked_dtype
 from ..errors import Error
-from . import later
+from . import lazy
 from .backend import Backend, Placement
 from .binding import bind, rebind
 from .deferred import Family, UnbuiltTensor, unbuilt_result
@@ -49,7 +49,7 @@ class Scope(Generic[Mode]):
     def __init__(
         self, graph: Graph | None = None, *, defer_errors: bool = False
     ) -> None:
-        graphs = later.graph
+        graphs = lazy.graph
         self.backend = graphs.backend_of(graphs.Graph() if graph is None else graph)
         self.family = Family(defer_errors)
 
@@ -149,7 +149,7 @@ class Scope(Generic[Mode]):
                     return backend.execute(self, op, known.plan, label, given)
             plan, operands = bind(op, self, inputs, attrs, key)
             if plan.has_closures:
-                return later.closures.apply(self, op, name, operands, attrs)
+                return lazy.closures.apply(self, op, name, operands, attrs)
             return backend.execute(self, op, plan, label, operands)
         except Error as error:
             self.family.fail(error, op.type)

@@ -12,7 +12,7 @@ from .._values.host import AnyHost, Host, Value
 from .._values.shapes import Shape, ShapeLike
 from ..dtypes import Bool, Complex64, Complex128, Float32, Float64
 from ..errors import ArgumentTypeError
-from . import later
+from . import lazy
 from .dtype_sets import (
     FloatOrComplex,
     FloatOrSigned,
@@ -128,21 +128,21 @@ class Tensor(View, Generic[T]):
         return complex(self._item())
 
     def __getitem__(self, key: Index | tuple[Index, ...]) -> Tensor[T]:
-        return later.indexing.index(self, key)
+        return lazy.indexing.index(self, key)
 
     def __iter__(self) -> Iterator[Tensor[T]]:
-        return iter(later.indexing.rows(self))
+        return iter(lazy.indexing.rows(self))
 
     __contains__ = None  # It would iterate, and `==` does not compare values.
 
     def __neg__(self: Tensor[Negatable]) -> Tensor[Negatable]:
-        return later.operators.negative(self)
+        return lazy.operators.negative(self)
 
     def __pos__(self: Tensor[Numeric]) -> Tensor[Numeric]:
         return self
 
     def __invert__(self: Tensor[IntegerOrBool]) -> Tensor[IntegerOrBool]:
-        return later.operators.invert(self)
+        return lazy.operators.invert(self)
 
     @overload
     def __abs__(self: Tensor[FloatOrSigned]) -> Tensor[FloatOrSigned]: ...
@@ -151,107 +151,107 @@ class Tensor(View, Generic[T]):
     @overload
     def __abs__(self: Tensor[Complex128]) -> Tensor[Float64]: ...
     def __abs__(self) -> Tensor:
-        return later.operators.absolute(self)
+        return lazy.operators.absolute(self)
 
     def __add__(
         self: Tensor[NumericOrString], y: AnyIn[NumericOrString]
     ) -> Tensor[NumericOrString]:
-        return later.operators.add(self, y)
+        return lazy.operators.add(self, y)
 
     def __radd__(self: Tensor[NumericOrString], x: AnyHost) -> Tensor[NumericOrString]:
-        return later.operators.add(x, self)
+        return lazy.operators.add(x, self)
 
     def __sub__(self: Tensor[Numeric], y: In[Numeric]) -> Tensor[Numeric]:
-        return later.operators.subtract(self, y)
+        return lazy.operators.subtract(self, y)
 
     def __rsub__(self: Tensor[Numeric], x: Host) -> Tensor[Numeric]:
-        return later.operators.subtract(x, self)
+        return lazy.operators.subtract(x, self)
 
     def __mul__(self: Tensor[Numeric], y: In[Numeric]) -> Tensor[Numeric]:
-        return later.operators.multiply(self, y)
+        return lazy.operators.multiply(self, y)
 
     def __rmul__(self: Tensor[Numeric], x: Host) -> Tensor[Numeric]:
-        return later.operators.multiply(x, self)
+        return lazy.operators.multiply(x, self)
 
     def __truediv__(
         self: Tensor[FloatOrComplex], y: In[FloatOrComplex]
     ) -> Tensor[FloatOrComplex]:
-        return later.operators.divide(self, y)
+        return lazy.operators.divide(self, y)
 
     def __rtruediv__(self: Tensor[FloatOrComplex], x: Host) -> Tensor[FloatOrComplex]:
-        return later.operators.divide(x, self)
+        return lazy.operators.divide(x, self)
 
     def __floordiv__(self: Tensor[Real], y: In[Real]) -> Tensor[Real]:
-        return later.operators.floor_divide(self, y)
+        return lazy.operators.floor_divide(self, y)
 
     def __rfloordiv__(self: Tensor[Real], x: Host) -> Tensor[Real]:
-        return later.operators.floor_divide(x, self)
+        return lazy.operators.floor_divide(x, self)
 
     def __mod__(self: Tensor[Real], y: In[Real]) -> Tensor[Real]:
-        return later.operators.remainder(self, y)
+        return lazy.operators.remainder(self, y)
 
     def __rmod__(self: Tensor[Real], x: Host) -> Tensor[Real]:
-        return later.operators.remainder(x, self)
+        return lazy.operators.remainder(x, self)
 
     def __pow__(self: Tensor[Negatable], y: In[Negatable]) -> Tensor[Negatable]:
-        return later.operators.power(self, y)
+        return lazy.operators.power(self, y)
 
     def __rpow__(self: Tensor[Negatable], x: Host) -> Tensor[Negatable]:
-        return later.operators.power(x, self)
+        return lazy.operators.power(x, self)
 
     def __matmul__(self: Tensor[Numeric], y: In[Numeric]) -> Tensor[Numeric]:
-        return later.operators.matmul(self, y)
+        return lazy.operators.matmul(self, y)
 
     def __rmatmul__(self: Tensor[Numeric], x: Host) -> Tensor[Numeric]:
-        return later.operators.matmul(x, self)
+        return lazy.operators.matmul(x, self)
 
     def __and__(
         self: Tensor[IntegerOrBool], y: In[IntegerOrBool]
     ) -> Tensor[IntegerOrBool]:
-        return later.operators.and_(self, y)
+        return lazy.operators.and_(self, y)
 
     def __rand__(self: Tensor[IntegerOrBool], x: Host) -> Tensor[IntegerOrBool]:
-        return later.operators.and_(x, self)
+        return lazy.operators.and_(x, self)
 
     def __or__(
         self: Tensor[IntegerOrBool], y: In[IntegerOrBool]
     ) -> Tensor[IntegerOrBool]:
-        return later.operators.or_(self, y)
+        return lazy.operators.or_(self, y)
 
     def __ror__(self: Tensor[IntegerOrBool], x: Host) -> Tensor[IntegerOrBool]:
-        return later.operators.or_(x, self)
+        return lazy.operators.or_(x, self)
 
     def __xor__(
         self: Tensor[IntegerOrBool], y: In[IntegerOrBool]
     ) -> Tensor[IntegerOrBool]:
-        return later.operators.xor(self, y)
+        return lazy.operators.xor(self, y)
 
     def __rxor__(self: Tensor[IntegerOrBool], x: Host) -> Tensor[IntegerOrBool]:
-        return later.operators.xor(x, self)
+        return lazy.operators.xor(x, self)
 
     def __lshift__(self: Tensor[Integer], y: In[Integer]) -> Tensor[Integer]:
-        return later.operators.left_shift(self, y)
+        return lazy.operators.left_shift(self, y)
 
     def __rlshift__(self: Tensor[Integer], x: Host) -> Tensor[Integer]:
-        return later.operators.left_shift(x, self)
+        return lazy.operators.left_shift(x, self)
 
     def __rshift__(self: Tensor[Integer], y: In[Integer]) -> Tensor[Integer]:
-        return later.operators.right_shift(self, y)
+        return lazy.operators.right_shift(self, y)
 
     def __rrshift__(self: Tensor[Integer], x: Host) -> Tensor[Integer]:
-        return later.operators.right_shift(x, self)
+        return lazy.operators.right_shift(x, self)
 
     def __lt__(self: Tensor[Real], y: In[Real]) -> Tensor[Bool]:
-        return later.operators.less(self, y)
+        return lazy.operators.less(self, y)
 
     def __le__(self: Tensor[Real], y: In[Real]) -> Tensor[Bool]:
-        return later.operators.less_equal(self, y)
+        return lazy.operators.less_equal(self, y)
 
     def __gt__(self: Tensor[Real], y: In[Real]) -> Tensor[Bool]:
-        return later.operators.greater(self, y)
+        return lazy.operators.greater(self, y)
 
     def __ge__(self: Tensor[Real], y: In[Real]) -> Tensor[Bool]:
-        return later.operators.greater_equal(self, y)
+        return lazy.operators.greater_equal(self, y)
 
 
 In: TypeAlias = Tensor[T] | Host

@@ -12,7 +12,7 @@ from .._c.devices import Device
 from .._c.ownership import Handle
 from .._c.runs import DEFAULT_OPTIONS, RunOptions
 from .._c.sessions import CSession
-from .._core import later
+from .._core import lazy
 from .._core.attrs import as_list
 from .._core.config import Config, encode_config
 from .._core.tensor import Tensor
@@ -27,7 +27,7 @@ from .partial_runs import PartialRun, require_stateless
 from .steps import Feeds, Fetch, Fetches, Step, checked_feeds, fetch_leaves
 
 if TYPE_CHECKING:
-    from .._models.variables import Variables
+    from .._models.variable_maps import Variables
 
 _MAX_STEPS = 1024
 _NO_TARGETS = ()
@@ -72,7 +72,7 @@ class Session(Handle):
     @property
     def variables(self) -> "Variables":
         """The graph's variables as arrays, by name. Assigning to a key sets one."""
-        return later.stored_variables.session_variables(self)
+        return lazy.variable_maps.session_variables(self)
 
     def initialize(self, feeds: Feeds | None = None) -> None:
         """Give every `rt.Variable` of the graph its initial value.
@@ -81,7 +81,7 @@ class Session(Handle):
             feeds: Values for the placeholders that initial values depend on.
         """
         self.live()
-        for initializers in later.variables.initializers(self.graph):
+        for initializers in lazy.variables.initializers(self.graph):
             self.run(initializers, feeds)
 
     def run(

@@ -17,7 +17,7 @@ from .checkpoints import read_checkpoint, write_checkpoint
 from .functions import SavedFunction
 from .links import Links
 from .swap import EXTRAS, staged_model
-from .variables import Variables, named_variables
+from .variable_maps import Variables, named_variables
 
 
 class Contents:

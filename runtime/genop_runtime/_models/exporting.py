@@ -24,7 +24,7 @@ from ..registry import tensorflow_version
 from .checkpoints import save_tensors
 from .swap import staged_model
 from .switchboard import assign, contents_of, read
-from .variables import session_variables
+from .variable_maps import session_variables
 
 Tensors: TypeAlias = Mapping[str, Tensor | str]
 

@@ -19,7 +19,7 @@ from .signatures import Signature, Signatures
 if TYPE_CHECKING:
     from .contents import Contents
     from .functions import SavedFunction
-    from .variables import Variables
+    from .variable_maps import Variables
 
 _FOR_SERVING = ("serve",)
 
