@@ -1,12 +1,14 @@
 """The inputs and outputs of a graph that has no signature, such as a frozen one."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import genop_runtime as rt
+from genop_runtime._values.traversal import closure
 from genop_runtime.dtypes import from_code
 from genop_runtime.protos import Message, values
+from genop_runtime.protos.graphs import source_node
 
 _REQUIRED, _OPTIONAL = ("Placeholder", "PlaceholderV2"), "PlaceholderWithDefault"
 
@@ -24,38 +26,29 @@ def ends(graph_def: Message, graph: rt.Graph | None) -> Ends:
         graph: The same graph, loaded. Without it, only inputs have dtypes and shapes.
     """
     nodes = {node.name: node for node in graph_def.node}
-    sources = {
-        name: {edge.removeprefix("^").partition(":")[0] for edge in node.input}
-        for name, node in nodes.items()
-    }
+    sources = {name: {*map(source_node, node.input)} for name, node in nodes.items()}
     users: dict[str, set[str]] = defaultdict(set)
     for name in nodes:
         for source in sources[name]:
             users[source].add(name)
     required = [name for name, node in nodes.items() if node.op in _REQUIRED]
-    computed = _reach(required, users) if required else nodes
+    readers = (user for name in required for user in users.get(name, ()))
+    computed = closure(readers, lambda name: users.get(name, ())) if required else nodes
     last = [
         name
         for name, node in nodes.items()
         if name in computed and name not in users and node.op != "NoOp"
     ]
     # This leaves out the placeholder of a saver's file name.
-    optional = {x for x in _reach(last, sources) & {*nodes} if nodes[x].op == _OPTIONAL}
+    operands = (source for name in last for source in sources[name])
+    needed = closure(operands, lambda name: sources.get(name, ())) & nodes.keys()
+    optional = {name for name in needed if nodes[name].op == _OPTIONAL}
     inputs = {*required, *optional}
     return Ends(
         {name: _declared(node) for name, node in nodes.items() if name in inputs},
         {x.name.removesuffix(":0"): x for name in last for x in _outputs(name, graph)},
         optional,
     )
-
-
-def _reach(starts: Iterable[str], edges: Mapping[str, set[str]]) -> set[str]:
-    """The nodes that one or more edges lead to."""
-    pending, reached = [*starts], set[str]()
-    while pending:
-        pending += (fresh := edges.get(pending.pop(), set()) - reached)
-        reached |= fresh
-    return reached
 
 
 def _outputs(name: str, graph: rt.Graph | None) -> list[rt.TensorSpec]:

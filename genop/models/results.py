@@ -12,13 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 import genop_runtime as rt
+from genop_runtime import dtypes
+from genop_runtime.protos.specs import as_dict
 
 from ..messages import GenopError
 
 
 def named(result: object) -> Mapping[str, object]:
     """A function's result as outputs, named as in a signature of that function."""
-    if isinstance(result := _as_dict(result), dict):
+    if isinstance(result := as_dict(result), dict):
         return result
     items = result if isinstance(result, list | tuple) else [result]
     return {} if result is None else {f"output_{n}": x for n, x in enumerate(items)}
@@ -40,7 +42,7 @@ def to_npz(outputs: Mapping[str, object]) -> bytes:
 
 
 def _plain(value: object) -> object:
-    match _as_dict(value):
+    match as_dict(value):
         case dict(fields):
             return {key: _plain(item) for key, item in fields.items()}
         case list(items) | tuple(items):
@@ -70,7 +72,7 @@ def _text(data: bytes) -> object:
 
 
 def _arrays(value: object, key: str) -> Iterator[tuple[str, NDArray[Any]]]:
-    value = vars(value) if isinstance(value, rt.Ragged | rt.Sparse) else _as_dict(value)
+    value = vars(value) if isinstance(value, rt.Ragged | rt.Sparse) else as_dict(value)
     if isinstance(value, list | tuple):
         value = dict(enumerate(value))
     if isinstance(value, dict):
@@ -92,8 +94,5 @@ def _widened(array: NDArray[Any]) -> NDArray[Any]:
     """With one of NumPy's own dtypes in place of one of ml_dtypes."""
     if array.dtype.type.__module__ == "numpy":
         return array
-    return array.astype(np.int8 if "int" in array.dtype.name else np.float32)
-
-
-def _as_dict(value: object) -> object:
-    return value._asdict() if hasattr(value, "_asdict") else value
+    is_integer = dtypes.BY_NAME[array.dtype.name] in dtypes.INTEGER
+    return array.astype(np.int8 if is_integer else np.float32)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import genop_runtime as rt
+from genop_runtime.errors import MissingOpError
 from genop_runtime.protos.files import Kind, ModelFile
 
 from ..files import replace_file
@@ -36,9 +37,9 @@ def run(path: Path, request: Request, out: Path | None) -> str:
         rt.load_op_library(library)
     try:
         outputs = _run(found, request)
-    except rt.NotFoundError as error:  # The runtime's advice is for Python.
-        advice = "import its package or call rt.load_op_library(path)"
-        raise GenopError(str(error).replace(advice, "pass --op-library")) from None
+    except MissingOpError as error:  # The runtime's advice is for Python.
+        problem = str(error).removesuffix(error.ADVICE)
+        raise GenopError(f"{problem}for a custom op, pass --op-library") from None
     if not out:
         return to_json(outputs)
     replace_file(out, to_npz(outputs))

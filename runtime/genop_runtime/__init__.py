@@ -141,6 +141,8 @@ if TYPE_CHECKING:
     from ._program.loops import while_loop as while_loop
     from ._program.variables import Variable as Variable
     from .protos.specs import TensorSpec as TensorSpec
+
+    __all__: list[str]
 else:
     _ON_FIRST_USE = {
         "_autodiff.checking": ["check_gradients"],

@@ -12,7 +12,7 @@ from ._values.host import Value
 from .errors import FailedPreconditionError
 from .protos.files import AnyPath, as_path
 from .protos.forms import Form
-from .protos.specs import is_nest
+from .protos.specs import as_dict, is_nest
 
 __all__ = [
     "DEFAULT",
@@ -123,8 +123,7 @@ def _named(result: Value, classes: _Classes) -> Value:
     """A function's result, with named tuples for its dicts and tuples for its lists."""
     if not is_nest(result):
         return result
-    fields = result._asdict() if hasattr(result, "_fields") else result
-    if not isinstance(fields, dict):
+    if not isinstance(fields := as_dict(result), dict):
         return tuple(_named(item, classes) for item in result)
     if tuple(fields) not in classes:  # From a trace that is newer than the client.
         return result

@@ -230,3 +230,8 @@ resource = Resource("resource", 20)
 variant = Variant("variant", 21)
 half = float16
 double = float64
+
+FLOATING, COMPLEX, INTEGER, QUANTIZED = (
+    frozenset(dtype for name, dtype in BY_NAME.items() if name.startswith(prefixes))
+    for prefixes in [("float", "bfloat"), ("complex",), ("int", "uint"), ("q",)]
+)

@@ -146,5 +146,11 @@ class AbsentError(FailedPreconditionError, AttributeError):
     """An object's state leaves it without an attribute that its class has."""
 
 
+class MissingOpError(NotFoundError):
+    """A graph has an op that is not registered. The message ends in `ADVICE`."""
+
+    ADVICE = "for a custom op, import its package or call rt.load_op_library(path)"
+
+
 class LibraryNotFoundError(NotFoundError):
     """No libtensorflow is installed."""

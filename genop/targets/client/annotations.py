@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
-from genop_runtime import DType, TensorSpec, string
-from genop_runtime.protos.specs import Structure, is_nest
+from genop_runtime import DType, TensorSpec, dtypes, string
+from genop_runtime.protos.specs import Structure, as_dict, is_nest
 
 from ...ops.spelling import pascal_case
 from ..python.view import Class, Field
@@ -13,12 +13,12 @@ from .names import ClientNamespace, claim, identifier, python_names
 
 Keys: TypeAlias = tuple[str, ...]
 
-# By a word in the dtype's name: any value of that kind, and Python's own.
+# For each dtype: the alias for any value of its kind, and the Python class.
 _KINDS = {
-    "bool": ("Bools", "bool"),
-    "int": ("Integers", "int"),
-    "float": ("Floats", "float"),
-    "complex": ("Complexes", "complex"),
+    dtypes.bool: ("Bools", "bool"),
+    **dict.fromkeys(dtypes.INTEGER | dtypes.QUANTIZED, ("Integers", "int")),
+    **dict.fromkeys(dtypes.FLOATING, ("Floats", "float")),
+    **dict.fromkeys(dtypes.COMPLEX, ("Complexes", "complex")),
 }
 
 
@@ -80,7 +80,7 @@ class Annotator:
             return [names["Any"]]
         if dtype is string:
             return [names["Strings"]]
-        kind, own = next(pair for word, pair in _KINDS.items() if word in dtype.name)
+        kind, own = _KINDS[dtype]
         if casts:
             return [self._array(dtype), names[kind]]
         return [f"{names['Only']}[{names.dtype(dtype)}, {names[own]}]"]
@@ -114,7 +114,7 @@ class Annotator:
 
     def _output(self, nest: Structure, classes: dict[Keys, str]) -> list[str]:
         names = self.names
-        if (record := _as_record(nest)) is not None:
+        if isinstance(record := as_dict(nest), dict):
             return [classes[tuple(record)]]
         if is_nest(nest):
             return [self._tuple([self._outputs([item], classes) for item in nest])]
@@ -156,17 +156,10 @@ def field_names(keys: Iterable[str]) -> dict[str, str]:
     return python_names(keys, "output", ["mro"])  # A class could not be made with it.
 
 
-def _as_record(nest: Structure) -> dict[str, Structure] | None:
-    """A dict or a named tuple, as a dict."""
-    if is_nest(nest) and hasattr(nest, "_fields"):
-        return dict(nest._asdict())
-    return nest if isinstance(nest, dict) else None
-
-
 def records_in(
     nest: Structure, label: str
 ) -> Iterator[tuple[str, dict[str, Structure]]]:
-    if (record := _as_record(nest)) is not None:
+    if isinstance(record := as_dict(nest), dict):
         yield label, record
         for key, item in record.items():
             yield from records_in(item, f"{label}_{key}")

@@ -14,6 +14,8 @@ from ..errors import ArgumentTypeError, Error, InvalidArgumentError, NotFoundErr
 from .native import native_rule
 from .registry import Gradients, rule_for, stops
 
+_DIFFERENTIABLE = dtypes.FLOATING | dtypes.COMPLEX | {dtypes.resource, dtypes.variant}
+
 
 class Typed(Protocol):
     @property
@@ -22,8 +24,7 @@ class Typed(Protocol):
 
 def is_differentiable(tensor: Typed) -> bool:
     """A variable's handle stands for its value, and a variant may hold floats."""
-    dtype = tensor.dtype
-    return dtype.is_opaque or dtype.name.startswith(("float", "bfloat", "complex"))
+    return tensor.dtype in _DIFFERENTIABLE
 
 
 def carried_by(call: Call, moving: Collection[Tensor]) -> list[Tensor]:

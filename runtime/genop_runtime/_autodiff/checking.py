@@ -4,18 +4,19 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from .. import dtypes
 from .._core.binding import as_tensor
 from .._core.scope import Scope
 from .._core.tensor import Tensor
 from .._eager.backend import EagerScope
 from .._values.host import Array
-from .._values.nests import leaves
+from .._values.nests import flatten
 from ..errors import ArgumentTypeError, WrongGradientError
 from .gradients import value_and_gradients
 
 _MAX_DIRECTIONS = 100
 """An argument with more elements moves along this many random directions instead."""
-_CHECKABLE = "float32", "float64", "complex64", "complex128"
+_CHECKABLE = dtypes.float32, dtypes.float64, dtypes.complex64, dtypes.complex128
 
 
 def check_gradients(
@@ -34,12 +35,12 @@ def check_gradients(
     scope, random = EagerScope(), np.random.default_rng(0)
     xs = [as_tensor(scope, argument) for argument in arguments]
     ys = _results(scope, fn, xs)
-    if not ys or not any(x.dtype.name in _CHECKABLE for x in xs):
+    if not ys or not any(x.dtype in _CHECKABLE for x in xs):
         raise ArgumentTypeError(
-            f"an argument and a result must be of {', '.join(_CHECKABLE)}"
+            f"an argument and a result must be of {dtypes.listing(_CHECKABLE)}"
         )
     precision = max(
-        np.finfo(t.dtype.numpy).eps for t in (*xs, *ys) if t.dtype.name in _CHECKABLE
+        np.finfo(t.dtype.numpy).eps for t in (*xs, *ys) if t.dtype in _CHECKABLE
     )
     step, usual = (1e-6, 1e-5) if precision < 1e-10 else (3e-3, 2e-2)
     tolerance = usual if tolerance is None else tolerance
@@ -56,7 +57,7 @@ def check_gradients(
         )
 
     for index, (x, slope) in enumerate(zip(xs, slopes)):
-        if x.dtype.name not in _CHECKABLE:
+        if x.dtype not in _CHECKABLE:
             continue
         point = np.asarray(x)
         gradient = np.zeros_like(point) if slope is None else np.asarray(slope)
@@ -78,8 +79,8 @@ def check_gradients(
 def _results(
     scope: Scope, fn: Callable[..., object], xs: Sequence[Tensor]
 ) -> list[Tensor]:
-    results = leaves(fn(scope, *xs))
-    return [y for y in results if isinstance(y, Tensor) and y.dtype.name in _CHECKABLE]
+    results = flatten(fn(scope, *xs))
+    return [y for y in results if isinstance(y, Tensor) and y.dtype in _CHECKABLE]
 
 
 def _like(random: np.random.Generator, model: Array) -> Array:

@@ -14,7 +14,7 @@ from .._core.scope import Scope
 from .._core.tensor import Tensor
 from .._graph.graph import backend_of
 from .._program.variables import Variable
-from .._values.nests import leaves
+from .._values.nests import flatten
 from .._values.shapes import admits
 from ..errors import (
     ArgumentTypeError,
@@ -125,7 +125,7 @@ def value_and_gradients(
             earlier = {op for x in sources for op in x.consumers}
             value = fn(scope, *arguments)
         inner = _raising(scope)
-        results = [_result(scope, y) for y in leaves(value)]
+        results = [_result(scope, y) for y in flatten(value)]
         if not scope.backend.is_eager:
             calls = History(inner, results, earlier).calls(through_captures=False)
         seeds = _seeds(inner, results, _weights(value, grad_ys))

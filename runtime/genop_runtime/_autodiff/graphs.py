@@ -9,6 +9,7 @@ from .._core.operation import Operation
 from .._core.scope import Scope
 from .._core.tensor import Tensor
 from .._graph.graph import backend_of
+from .._graph.views import predecessors
 from .._program.bodies import Body
 from .._values.traversal import closure, sources_first
 from .backward import is_differentiable
@@ -82,18 +83,14 @@ class History:
                 users &= self._ancestors
             calls = {op: NodeCall(handle.scope, op, self) for op in users}
             writers = (op for op in users if handle in changed_by(calls[op]))
-            self._before_writes[handle] = closure(writers, _predecessors)
+            self._before_writes[handle] = closure(writers, predecessors)
         return self._before_writes[handle]
 
     @cached_property
     def _ancestors(self) -> set[Operation]:
         start = *self._ends, *self._scope.placement.control_inputs
-        return closure(start, _predecessors)
+        return closure(start, predecessors)
 
 
 def _capture(body: Body, outer: Tensor, inner: Tensor) -> Call:
     return Call("Identity", [outer], [inner], dict, body.owner.function)
-
-
-def _predecessors(op: Operation) -> list[Operation]:
-    return [x.op for x in op.inputs] + op.control_inputs

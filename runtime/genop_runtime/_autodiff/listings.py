@@ -14,7 +14,7 @@ from .._values.facts import BRANCHES, CALLS, LOOPS, facts
 from .._values.traversal import closure, sources_first
 from ..dtypes import DType
 from ..errors import UnimplementedError
-from ..protos.graphs import functions_in, output_groups
+from ..protos.graphs import data_inputs, functions_in, output_groups, source_node
 from ..registry import op_def
 from .registry import OVERRIDE
 
@@ -144,14 +144,11 @@ class Listing:
         nodes = {node.name: node for node in definition.node_def}
         values = {arg.name: x for arg, x in zip(signature.input_arg, inputs)}
 
-        def data_inputs(name: str) -> list[str]:
-            return [source for source in nodes[name].input if source[0] != "^"]
-
         def sources(name: str) -> list[str]:  # An input reads "node:output:index".
-            return [x.partition(":")[0] for x in data_inputs(name) if ":" in x]
+            return [source_node(x) for x in data_inputs(nodes[name]) if ":" in x]
 
         for name in sources_first(nodes, sources):
-            node, operands = nodes[name], [values[x] for x in data_inputs(name)]
+            node, operands = nodes[name], [values[x] for x in data_inputs(nodes[name])]
             groups = output_groups(node, op_def(node.op))
             names = [f"{name}:{k}:{i}" for k in groups for i in range(len(groups[k]))]
             step = Step(node.op, node.attr, operands, function.callees.__getitem__)

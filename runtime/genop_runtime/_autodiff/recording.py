@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from .. import dtypes, protos
 from .._core.backend import Backend, Placement
-from .._core.binding import flatten
+from .._core.binding import flatten_operands
 from .._core.call import Call
 from .._core.nesting import opened
 from .._core.op import AnyOp, Op, Plan, Result
@@ -16,7 +16,7 @@ from .._core.scope import Scope
 from .._core.tensor import Tensor
 from .._eager.tensor import EagerTensor
 from .._values.host import Array
-from .._values.nests import leaves
+from .._values.nests import flatten
 from ..dtypes import DType
 from ..errors import ArgumentTypeError
 from .backward import carried_by, is_differentiable
@@ -99,11 +99,11 @@ class Recorder(Backend[EagerTensor]):
         operands: Sequence[EagerTensor | list[EagerTensor]],
     ) -> Result:
         result = self._inner.execute(scope, op, plan, name, operands)
-        inputs: list[Tensor] = [*flatten(operands)]
+        inputs: list[Tensor] = [*flatten_operands(operands)]
         if self._moving and any(
             x in self._moving or x.dtype is dtypes.resource for x in inputs
         ):
-            outputs = [y for y in leaves(result) if isinstance(y, Tensor)]
+            outputs = [y for y in flatten(result) if isinstance(y, Tensor)]
             call = _RecordedCall(op, plan, inputs, outputs, self.calls)
             self.calls.append(call)
             self.watch(carried_by(call, self._moving))

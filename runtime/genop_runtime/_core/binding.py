@@ -80,7 +80,7 @@ def rebind(binding: Binding, scope: Scope, inputs: Sequence[object]) -> Operands
     return operands
 
 
-def flatten(operands: Iterable[Item | list[Item]]) -> list[Item]:
+def flatten_operands(operands: Iterable[Item | list[Item]]) -> list[Item]:
     """The tensors among operands from `bind`, with each list spread out."""
     flat: list[Item] = []
     for operand in operands:

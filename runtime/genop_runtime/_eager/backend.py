@@ -8,7 +8,7 @@ from .._c.devices import Device
 from .._c.eager import Context, Executor, execute, new_handle, size_of
 from .._core.attrs import encode_string
 from .._core.backend import Backend, Placement
-from .._core.binding import flatten
+from .._core.binding import flatten_operands
 from .._core.config import Config, encode_config
 from .._core.deferred import Family
 from .._core.function import Library
@@ -71,7 +71,7 @@ class EagerBackend(Backend[EagerTensor]):
         device, dtypes = scope.placement.device, plan.dtypes
         inputs: Sequence[EagerTensor] = operands  # type: ignore[assignment]
         if op.takes_lists:
-            inputs = flatten(operands)
+            inputs = flatten_operands(operands)
         elif op.type in _REWRITTEN and size_of(inputs[0].handle) >= _LARGE:
             context = owner.rewriting
         key = (plan, context, device) if device or context is not owner else plan

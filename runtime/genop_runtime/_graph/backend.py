@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NoReturn, cast
 from .._c.graphs import Node, Output, Setting, add_named, type_of
 from .._core.attrs import encode_string, encode_type
 from .._core.backend import Backend, Placement
-from .._core.binding import flatten
+from .._core.binding import flatten_operands
 from .._core.function import Function
 from .._core.op import AnyOp, Op, Plan, Result
 from .._core.operation import Operation
@@ -105,7 +105,7 @@ class GraphBackend(Backend[Tensor]):
         if functions:
             for function in functions:
                 self.owner.add_function(function)
-            sources = (facts(type_of(node)) for node, _ in flatten(inputs))
+            sources = (facts(type_of(node)) for node, _ in flatten_operands(inputs))
             is_fed = any(source.is_fed for source in sources)
             op_type = node_type(op_type, functions, may_fold=not is_fed)
         _, device, control_inputs, colocations = placement
@@ -185,7 +185,9 @@ class GraphBackend(Backend[Tensor]):
     ) -> Node:
         store, settings = self.owner, plan.settings
         if op.has_refs:  # An op that changes a ref variable can run only beside it.
-            if refs := flatten(x for arg, x in zip(op.inputs, operands) if arg.ref):
+            if refs := flatten_operands(
+                x for arg, x in zip(op.inputs, operands) if arg.ref
+            ):
                 targets = *placement.colocations, *refs
                 placement = self.beside(placement._replace(device=b""), targets)
         inputs: list[Output | list[Output]] = []

@@ -8,7 +8,12 @@ from .. import protos
 from .._values.names import node_name, split_tensor_name
 from .._values.traversal import closure
 from ..errors import InvalidArgumentError, NameNotFoundError
-from ..protos.graphs import output_types, rename_variable
+from ..protos.graphs import (
+    drop_dangling_colocations,
+    output_types,
+    rename_variable,
+    source_node,
+)
 from ..registry import op_def
 
 Built = TypeVar("Built")
@@ -105,7 +110,7 @@ class GraphEditor(Generic[Built]):
             outputs = [outputs]
         needed = closure(
             (self[output].name for output in outputs),
-            lambda name: map(_source, self[name].input if name in self else ()),
+            lambda name: map(source_node, self[name].input if name in self else ()),
         )
         self._nodes = {name: n for name, n in self._nodes.items() if name in needed}
 
@@ -117,14 +122,12 @@ class GraphEditor(Generic[Built]):
         graph_def.node.extend(self._nodes.values())
         for node in graph_def.node:
             for edge in node.input:
-                if _source(edge) not in self._nodes:
+                if source_node(edge) not in self._nodes:
                     raise InvalidArgumentError(
                         f"{node.name!r} has the input {edge!r}, but the graph has "
-                        f"no operation {_source(edge)!r}"
+                        f"no operation {source_node(edge)!r}"
                     )
-            if "_class" in node.attr:  # Colocation with a removed node lapses.
-                groups = node.attr["_class"].list.s
-                groups[:] = [g for g in groups if g[len("loc:@") :].decode() in self]
+        drop_dangling_colocations(graph_def)
         return bytes(graph_def.SerializeToString(deterministic=True))
 
     def build(self) -> Built:
@@ -189,7 +192,3 @@ def _data_edge(source: Name) -> str:
 
 def _control_edge(source: Name) -> str:
     return f"^{_endpoint(source)[0]}"
-
-
-def _source(edge: str) -> str:
-    return edge.removeprefix("^").partition(":")[0]

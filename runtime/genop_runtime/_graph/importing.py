@@ -7,7 +7,7 @@ from .._c.importing import ImportOptions, import_graph_def
 from .._core.package import load_imported_libraries
 from .._values.facts import facts
 from .._values.names import device_name, node_name, split_tensor_name
-from ..errors import Error, InvalidArgumentError, NotFoundError
+from ..errors import Error, InvalidArgumentError, MissingOpError, NotFoundError
 from ..protos import Message
 from ..protos.graphs import function_attrs, function_bodies, op_counts, rename_variable
 from ..registry import missing_ops, tensorflow_version
@@ -40,11 +40,10 @@ def require_ops(graph_def: Message, functions: Collection[str] = ()) -> None:
         return
     failures = load_imported_libraries()
     if missing := missing_ops(needed):
-        usual = "for a custom op, import its package or call rt.load_op_library(path)"
-        raise NotFoundError(
-            f"TensorFlow {tensorflow_version()} has no op {', '.join(missing)}: "
-            f"{failures[0] if failures else usual}"
-        )
+        problem = f"TensorFlow {tensorflow_version()} has no op {', '.join(missing)}"
+        if failures:
+            raise NotFoundError(f"{problem}: {failures[0]}")
+        raise MissingOpError(f"{problem}: {MissingOpError.ADVICE}")
 
 
 def unused_mappings(graph_def: Message, options: ImportOptions) -> list[str]:

@@ -11,7 +11,7 @@ from .._core.operation import Operation
 from .._core.scope import Scope
 from .._core.tensor import Tensor
 from .._values.host import Value
-from .._values.nests import rebuild
+from .._values.nests import unflatten
 from ..errors import FailedPreconditionError, InvalidArgumentError
 from ..registry import op_def
 from .graph import Graph, backend_of
@@ -63,7 +63,7 @@ class PartialRun(Handle):
         results = (
             next(values) if isinstance(x, Tensor) else None for x in asked.fetches
         )
-        return rebuild(fetches, results)
+        return unflatten(fetches, results)
 
     def _declared(self, operation: GraphOperation) -> Tensor:
         if operation not in self._signs:

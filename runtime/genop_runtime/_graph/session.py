@@ -18,7 +18,7 @@ from .._core.config import Config, encode_config
 from .._core.tensor import Tensor
 from .._values import fields
 from .._values.host import Value
-from .._values.nests import rebuild
+from .._values.nests import unflatten
 from .._values.wire import integer
 from ..errors import FailedPreconditionError, InvalidArgumentError
 from .graph import Graph, backend_of
@@ -128,13 +128,13 @@ class Session(Handle):
         self.live()
         flat = fetch_leaves(fetches)
         step, optimizer = self._route(flat, as_list(feeds), as_list(targets))
-        structure = rebuild(fetches, iter(flat))  # The caller may change theirs.
+        structure = unflatten(fetches, flat)  # The caller may change theirs.
         single, options = isinstance(fetches, Tensor), run_options(timeout)
 
         def call(*values: object) -> Value:
             session = optimizer.session if optimizer else self._session
             results = step.run(session or self.live(), values, options)
-            return results[0] if single else rebuild(structure, iter(results))
+            return results[0] if single else unflatten(structure, results)
 
         return call
 
@@ -209,7 +209,7 @@ class Session(Handle):
         if optimizer:
             session = optimizer.session or self.live()
         results = step.run(session, feeds.values(), options)
-        return results[0] if single else rebuild(fetches, iter(results))
+        return results[0] if single else unflatten(fetches, results)
 
     def _route(
         self,

@@ -8,7 +8,7 @@ from .._c.sessions import CSession
 from .._core.operation import Operation
 from .._core.tensor import Tensor
 from .._values.host import Array, Value, to_array
-from .._values.nests import leaves
+from .._values.nests import flatten
 from .._values.shapes import Shape, admits
 from ..dtypes import DType
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError
@@ -29,7 +29,7 @@ def checked_feeds(feeds: Feeds | None) -> Feeds:
 
 def fetch_leaves(fetches: object) -> list[object]:
     """The tensors, operations and names in nested lists, tuples and mappings."""
-    for leaf in (found := leaves(fetches)):
+    for leaf in (found := flatten(fetches)):
         if not isinstance(leaf, Tensor | Operation | str):
             raise ArgumentTypeError(
                 f"cannot fetch {leaf!r}: expected a Tensor, an Operation, a name, "

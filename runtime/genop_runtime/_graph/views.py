@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from .. import dtypes, protos
@@ -98,6 +98,11 @@ def tensors_at(graph: Graph, store: Store, outputs: Iterable[Output]) -> list[Te
         Tensor(scope, store, output, dtypes.from_code(graphs.dtype_code(output)))
         for output in outputs
     ]
+
+
+def predecessors(op: Operation, fed: Collection[Tensor] = ()) -> list[Operation]:
+    """Return the operations that `op` waits for, if the tensors in `fed` are fed."""
+    return [x.op for x in op.inputs if x not in fed] + op.control_inputs
 
 
 def by_name(graph: Graph, store: Store, nodes: Iterable[Node]) -> list[Operation]:

@@ -9,6 +9,7 @@ from .._graph.session import Session
 from .._values.host import Value
 from ..errors import NotFoundError, UnimplementedError
 from ..protos.files import CHECKPOINT, MODEL_FILES
+from ..protos.graphs import source_node
 from ..protos.models import ModelSource, asset_defs, node_variables, select_graph
 from ..protos.objects import ObjectGraph
 from .captures import Captures
@@ -94,7 +95,7 @@ class Contents:
 
     def _write_state(self, prefix: Path) -> None:
         saver = self._meta_graph.saver_def
-        if saver.save_tensor_name.partition(":")[0] in self._session.graph:
+        if source_node(saver.save_tensor_name) in self._session.graph:
             feeds = {saver.filename_tensor_name: bytes(prefix)}
             self._session.run(saver.save_tensor_name, feeds)
         elif self._other_entries:

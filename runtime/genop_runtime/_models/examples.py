@@ -35,7 +35,7 @@ def _feature(value: object) -> protos.Message:
     dtype = infer_dtype([value])
     if dtype is dtypes.string:
         field = "bytes_list"
-    elif dtype is dtypes.bool or "int" in dtype.name:
+    elif dtype is dtypes.bool or dtype in dtypes.INTEGER:
         field, dtype = "int64_list", dtypes.int64
     else:
         field, dtype = "float_list", dtypes.float32

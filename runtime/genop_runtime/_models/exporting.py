@@ -5,12 +5,12 @@ from typing import NamedTuple, TypeAlias
 
 from .. import _ops as ops
 from .. import dtypes, protos
-from .._core.operation import Operation
 from .._core.scope import Scope
 from .._core.tensor import Tensor
 from .._eager.backend import EagerScope
 from .._graph.graph import Graph, backend_of
 from .._graph.session import Session
+from .._graph.views import predecessors
 from .._values.facts import facts
 from .._values.host import Value, to_bytes
 from .._values.shapes import to_dims
@@ -105,10 +105,8 @@ def _describe(signature: Message, graph: Graph, sides: Value) -> list[str]:
     if len(fed := set(inputs.values())) < len(inputs):
         raise InvalidArgumentError("one tensor is given for two inputs")
 
-    def sources(op: Operation) -> list[Operation]:
-        return [x.op for x in op.inputs if x not in fed] + op.control_inputs
-
-    for op in closure((x.op for x in outputs.values() if x not in fed), sources):
+    roots = (x.op for x in outputs.values() if x not in fed)
+    for op in closure(roots, lambda op: predecessors(op, fed)):
         if facts(op.type).is_fed and op.outputs[0] not in fed:
             raise InvalidArgumentError(
                 f"its outputs need {op.name!r}, which is no input"
@@ -191,7 +189,7 @@ def _add_saver(
             initializer_name=write.name,
             snapshot_name=reads[name].name,
             is_resource=handle.dtype is dtypes.resource,
-            trainable="float" in contents_of(handle)[0].name,
+            trainable=contents_of(handle)[0] in dtypes.FLOATING,
         )
         for key in ("variables", "trainable_variables")[: 1 + variable.trainable]:
             meta_graph.collection_def[key].bytes_list.value.append(

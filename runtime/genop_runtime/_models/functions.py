@@ -1,16 +1,17 @@
 """Calling a model's saved `tf.function`s."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from inspect import BoundArguments
 
 from .. import _ops as ops
 from .._c.ownership import Handle
 from .._graph.steps import Step
 from .._values.host import Value
+from .._values.nests import map_structure
 from ..errors import ArgumentTypeError, Error, UnimplementedError
 from ..protos.functions import Trace
 from ..protos.objects import ObjectGraph
-from ..protos.specs import Structure, TensorSpec, is_nest, show, specs_in
+from ..protos.specs import LEAF_TYPES, Structure, TensorSpec, components_in
 from .captures import Captures
 from .composites import join
 from .matching import Fit, feeds_for, outline
@@ -34,7 +35,12 @@ class SavedFunction(Handle):
         trace, feeds = self._choose(args, kwargs)
         session = self._captures.session.live()
         step = self._steps.get(trace.name) or self._prepare(trace)
-        return _filled(trace.result, iter(step.run(session, feeds)))
+        arrays = iter(step.run(session, feeds))
+        return map_structure(
+            lambda leaf: join(leaf, arrays) if isinstance(leaf, TensorSpec) else leaf,
+            trace.result,
+            LEAF_TYPES,
+        )
 
     def _choose(
         self, args: tuple[object, ...], kwargs: Mapping[str, object]
@@ -50,8 +56,8 @@ class SavedFunction(Handle):
                 feeds = self._feeds(trace, given.arguments, explicit, fit)
                 if feeds is not None:
                     return trace, feeds
-        shown = [show(outline(value)) for value in args]
-        shown += (f"{key}={show(outline(value))}" for key, value in kwargs.items())
+        shown = [repr(outline(value)) for value in args]
+        shown += (f"{key}={outline(value)!r}" for key, value in kwargs.items())
         raise self._misfit(f"no trace fits ({', '.join(shown)})")
 
     def _feeds(
@@ -68,16 +74,16 @@ class SavedFunction(Handle):
     def _in_order(self, arguments: Mapping[str, object]) -> Structure:
         """As TensorFlow flattens them: by position, then the rest by keyword."""
         bound = BoundArguments(self.__signature__, arguments)  # type: ignore[arg-type]
-        return bound.args, bound.kwargs
+        return bound.args, dict(sorted(bound.kwargs.items()))
 
     def _prepare(self, trace: Trace) -> Step:
         captures = self._captures
-        inputs = _components(self._in_order(trace.arguments))
+        inputs = components_in(self._in_order(trace.arguments))
         with captures.store.lock:
             function = captures.store.function(trace.name)
             taken = len(function.input_dtypes) - len(trace.captures)
             dtypes, results = function.input_dtypes[:taken], function.output_dtypes
-            expected = len(inputs), len(_components(trace.result))
+            expected = len(inputs), len(components_in(trace.result))
             is_opaque = any(dtype.is_opaque for dtype in (*dtypes, *results))
             if is_opaque or (len(dtypes), len(results)) != expected:
                 raise UnimplementedError(
@@ -112,17 +118,3 @@ class SavedFunction(Handle):
 
     def __repr__(self) -> str:
         return f"<SavedFunction {self.name}{self._listing()}>"
-
-
-def _components(nest: Structure) -> list[TensorSpec]:
-    return [part for spec in specs_in(nest) for part in spec.components]
-
-
-def _filled(nest: Structure, arrays: Iterator[Value]) -> Value:
-    """A result's structure, with a value in place of each spec."""
-    if not is_nest(nest):
-        return join(nest, arrays) if isinstance(nest, TensorSpec) else nest
-    if isinstance(nest, dict):
-        return {key: _filled(item, arrays) for key, item in nest.items()}
-    items = [_filled(item, arrays) for item in nest]
-    return getattr(nest, "_make", type(nest))(items)

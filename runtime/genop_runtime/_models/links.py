@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .. import dtypes
 from ..protos import Message, values
-from ..protos.graphs import function_attrs
+from ..protos.graphs import data_inputs, function_attrs, source_node
 from ..protos.objects import ObjectGraph
 
 
@@ -32,7 +32,7 @@ def find_links(objects: ObjectGraph) -> Links:
         if "f" not in node.attr:
             continue
         function = next(function_attrs(node), "")
-        inputs = [edge for edge in node.input if not edge.startswith("^")]
+        inputs = data_inputs(node)
         if node.name == restore:
             library = meta_graph.graph_def.library.function
             for definition in (f for f in library if f.signature.name == function):
@@ -68,7 +68,7 @@ def _restored_arguments(restore: Message) -> Iterator[tuple[str, int]]:
     for name, node in nodes.items():
         inputs = node.input[:]
         if node.op == "RestoreV2":
-            constant = nodes[inputs[1].partition(":")[0]].attr.get("value")
+            constant = nodes[source_node(inputs[1])].attr.get("value")
             names = values.tensor(constant.tensor) if constant else ()
             keys |= {f"{name}:tensors:{i}": key.decode() for i, key in enumerate(names)}
         elif node.op == "Identity" and inputs[0] in keys:

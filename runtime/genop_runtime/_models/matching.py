@@ -8,7 +8,7 @@ import numpy as np
 from .._values.host import Value, infer_dtype, to_array
 from .._values.shapes import admits
 from ..errors import Error
-from ..protos.specs import Structure, TensorSpec, is_nest
+from ..protos.specs import Structure, TensorSpec, Unquoted, is_nest
 from .composites import Ragged, Sparse, describe, elements, split
 
 
@@ -37,7 +37,7 @@ def feeds_for(expected: Structure, given: Value, fit: Fit) -> list[object] | Non
     if isinstance(expected, dict):
         if not isinstance(given, Mapping) or given.keys() != expected.keys():
             return None
-        pairs = [(expected[key], given[key]) for key in sorted(expected)]
+        pairs = [(expected[key], given[key]) for key in expected]
     elif _is_alike(expected, given, fit):
         pairs = list(zip(expected, given, strict=True))
     else:
@@ -50,22 +50,18 @@ def feeds_for(expected: Structure, given: Value, fit: Fit) -> list[object] | Non
     return feeds
 
 
-class _Shown(str):
-    __repr__ = str.__str__
-
-
 def outline(given: Value) -> Structure:
     """Arguments with each array reduced to its dtype and shape, for an error."""
     if isinstance(given, Ragged | Sparse):
-        return _Shown(describe(given))
+        return Unquoted(describe(given))
     if _is_array(given):
         array = np.asarray(given)
         name = "string" if array.dtype.kind in "OSU" else array.dtype
-        return _Shown(f"{name}{list(array.shape)}")
+        return Unquoted(f"{name}{list(array.shape)}")
     if isinstance(given, Mapping):
         return {key: outline(item) for key, item in given.items()}
     if isinstance(given, list | tuple):
-        items = [*map(outline, given[:8]), *[_Shown("...")] * (len(given) > 8)]
+        items = [*map(outline, given[:8]), *[Unquoted("...")] * (len(given) > 8)]
         return items if isinstance(given, list) else tuple(items)
     return given
 

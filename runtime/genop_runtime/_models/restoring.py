@@ -21,7 +21,12 @@ from .._values.wire import integer
 from ..errors import NotFoundError
 from ..protos import Message
 from ..protos.files import CHECKPOINT
-from ..protos.graphs import function_attrs, function_bodies
+from ..protos.graphs import (
+    drop_dangling_colocations,
+    function_attrs,
+    function_bodies,
+    source_node,
+)
 from ..protos.models import asset_defs, init_ops, is_variable
 from .links import Links
 from .prefixes import literal_prefix
@@ -31,12 +36,7 @@ MUST_COMPILE = "_XlaMustCompile"
 
 
 def import_graph(graph_def: Message) -> Graph:
-    """Like Python, and unlike the C API, let colocation with an absent node lapse."""
-    colocated = [node for node in graph_def.node if "_class" in node.attr]
-    names = {f"loc:@{node.name}".encode() for node in graph_def.node if colocated}
-    for node in colocated:
-        groups = node.attr["_class"].list.s
-        groups[:] = [group for group in groups if group in names]
+    drop_dangling_colocations(graph_def)
     graph = Graph()
     add_graph_def(
         backend_of(graph).owner, graph_def, ImportOptions("", {}, {}, (), (), ())
@@ -98,20 +98,20 @@ def _leave_to_xla(graph_def: Message) -> None:
 
 def _has_state(graph: Graph, restore_op: str) -> bool:
     """Whether the saver has anything to restore. Freezing can leave one behind."""
-    if (name := restore_op.partition(":")[0]) not in graph:
+    if (name := source_node(restore_op)) not in graph:
         return False
     return len(graph[name].inputs) > 1 or bool(graph[name].control_inputs)
 
 
 def _has_work(graph: Graph, target: str) -> bool:
-    op = graph[target.partition(":")[0]]
+    op = graph[source_node(target)]
     return bool(op.type != "NoOp" or op.control_inputs)
 
 
 def _give_each_object_one_state(graph_def: Message, links: Links) -> None:
     nodes = {node.name: node for node in graph_def.node}
     for number, name in links.handles.items():
-        node = nodes[name.partition(":")[0]]
+        node = nodes[source_node(name)]
         if not is_variable(node.op):
             _name_tables(graph_def, node)
         elif (twin := links.saved.get(number, name)) != name:

@@ -177,9 +177,9 @@ class Body(GraphBackend):
             tuple(self.awaited),
         )
 
-    def keep(self, operations: Iterable[Operation]) -> None:
-        """Have `operations` run on every call."""
-        if operations := list(operations):
+    def keep(self, returned: Iterable[object]) -> None:
+        """Make the operations among `returned` run on every call."""
+        if operations := [item for item in returned if isinstance(item, Operation)]:
             ops.no_op(self.scope.with_control_dependencies(*operations))
 
     def _placeholder(self, dtype: DType, shape: ShapeLike) -> Tensor:

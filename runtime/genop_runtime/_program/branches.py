@@ -14,7 +14,7 @@ from .._core.nesting import innermost, opened
 from .._core.operation import Operation
 from .._core.scope import Scope
 from .._core.tensor import Tensor
-from .._values.nests import leaves, rebuild
+from .._values.nests import flatten, flatten_like, map_structure
 from .._values.shapes import admits, common_shape
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError
 from .bodies import Body
@@ -134,13 +134,12 @@ def predicate(scope: Scope, value: object, demand: str) -> Tensor[dtypes.Bool]:
 
 def results_of(scope: Scope, returned: object) -> object:
     """What a branch returned, with its values as tensors of `scope`."""
-    items = leaves(returned)
     if isinstance(scope.backend, Body):
-        scope.backend.keep(item for item in items if isinstance(item, Operation))
-    results = (
-        x if isinstance(x, Operation | None) else as_tensor(scope, x) for x in items
+        scope.backend.keep(flatten(returned))
+    return map_structure(
+        lambda x: x if isinstance(x, Operation | None) else as_tensor(scope, x),
+        returned,
     )
-    return rebuild(returned, results)
 
 
 def choose(
@@ -151,14 +150,14 @@ def choose(
     name: str,
 ) -> object:
     """Add the node that runs one of two traced bodies, and give its results."""
-    first, second = (rebuild(r, map(_kind, leaves(r))) for r in returned)
+    first, second = (map_structure(_kind, r) for r in returned)
     if first != second:
         raise ArgumentTypeError(
             f"the branches must agree, but true_fn gives {first} and "
             f"false_fn gives {second}"
         )
     results = [  # In the first's order, should dicts differ in theirs.
-        [x for x in _leaves_like(first, r) if isinstance(x, Tensor)] for r in returned
+        [x for x in flatten_like(first, r) if isinstance(x, Tensor)] for r in returned
     ]
     for body, tensors in zip(bodies, results):
         if not tensors:  # A node is known by its outputs.
@@ -181,23 +180,14 @@ def choose(
     rest, node = iter(outputs), outputs[0].op
     if returned[0] is None:
         return node
-    filled = (
-        next(rest) if isinstance(x, Tensor) else x and node for x in leaves(returned[0])
+    return map_structure(
+        lambda x: next(rest) if isinstance(x, Tensor) else x and node, returned[0]
     )
-    return rebuild(returned[0], filled)
 
 
 def _kind(leaf: object) -> object:
     """What must be the same in both branches. Neither None nor an op is a value."""
     return leaf.dtype if isinstance(leaf, Tensor) else None
-
-
-def _leaves_like(model: object, nest: object) -> list[object]:
-    if isinstance(model, Mapping) and isinstance(nest, Mapping):
-        return [x for key in model for x in _leaves_like(model[key], nest[key])]
-    if isinstance(model, list | tuple) and isinstance(nest, list | tuple):
-        return [x for pair in zip(model, nest) for x in _leaves_like(*pair)]
-    return [nest]
 
 
 def _unbuilt(scope: Scope, branch: Callable[[Scope], object]) -> object:
@@ -206,4 +196,4 @@ def _unbuilt(scope: Scope, branch: Callable[[Scope], object]) -> object:
         structure = branch(scope)
     except Exception:  # Whatever it is, the error that the scope holds came first.
         structure = None
-    return rebuild(structure, (UnbuiltTensor(scope) for _ in leaves(structure)))
+    return map_structure(lambda _: UnbuiltTensor(scope), structure)

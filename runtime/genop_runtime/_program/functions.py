@@ -33,7 +33,7 @@ def values_of(scope: Scope, returned: object) -> list[object]:
     """The values that a callable returned. Operations among them are made to run."""
     items = returned if isinstance(returned, list | tuple) else [returned]
     if isinstance(scope.backend, Body):
-        scope.backend.keep(item for item in items if isinstance(item, Operation))
+        scope.backend.keep(items)
     return (
         [] if returned is None else [x for x in items if not isinstance(x, Operation)]
     )

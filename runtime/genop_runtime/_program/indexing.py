@@ -74,7 +74,7 @@ def _item(key: object) -> _Item:
 
 def _bound(value: object) -> int | Tensor:
     if isinstance(value, Tensor):
-        if str(value.dtype).startswith(("int", "uint")) and admits(value.shape, ()):
+        if value.dtype in dtypes.INTEGER and admits(value.shape, ()):
             return value
     elif isinstance(value, SupportsIndex):
         if (array := np.asarray(value)).dtype.kind in "iuO" and not array.ndim:

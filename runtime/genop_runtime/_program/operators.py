@@ -75,7 +75,7 @@ _batch_mat_mul = _binary(ops.batch_mat_mul_v2)
 
 
 def divide(x: object, y: object) -> Tensor:
-    if "int" in str(dtype := _dtype(x, y)):
+    if (dtype := _dtype(x, y)) in dtypes.INTEGER or dtype in dtypes.QUANTIZED:
         scope = scope_of(x, y)
         error = ArgumentTypeError(
             f"it would truncate {dtype}: use //, or cast to a float"

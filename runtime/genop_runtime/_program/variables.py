@@ -14,6 +14,7 @@ from .._core.operation import Operation
 from .._core.scope import Scope
 from .._core.tensor import AnyIn, Tensor
 from .._graph.graph import Graph
+from .._graph.views import predecessors
 from .._values.facts import facts
 from .._values.host import AnyHost
 from .._values.names import node_name
@@ -162,7 +163,7 @@ def initializers(graph: Graph) -> list[list[Operation]]:
     def sources(op: Operation) -> list[Operation]:
         if op in first:  # A variable is of use only once it has its initial value.
             return [tensor.op for tensor in first[op].inputs[1:]]
-        return [tensor.op for tensor in op.inputs] + op.control_inputs
+        return predecessors(op)
 
     levels: dict[Operation, int] = {}
     batches: dict[int, list[Operation]] = defaultdict(list)

@@ -1,21 +1,48 @@
-"""Nested lists, tuples and mappings, taken apart and put together again."""
+"""Flattening and rebuilding nested lists, tuples and mappings, as `tf.nest` does."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeAlias
+
+from .host import Value
+
+LeafTypes: TypeAlias = tuple[type, ...]
+"""Subclasses of tuple that count as leaves."""
+
+_SEQUENCES = list, tuple
 
 
-def leaves(nest: object) -> list[object]:
-    """The items that are not themselves nests, in order."""
-    if isinstance(nest, list | tuple):
-        return [leaf for item in nest for leaf in leaves(item)]
-    return leaves(list(nest.values())) if isinstance(nest, Mapping) else [nest]
+def flatten(nest: object, leaf_types: LeafTypes = ()) -> list[Value]:
+    """Return the leaves of `nest`, in order."""
+    if not isinstance(nest, _SEQUENCES):
+        if not isinstance(nest, Mapping):
+            return [nest]
+        nest = [*nest.values()]
+    elif isinstance(nest, leaf_types):
+        return [nest]
+    return [leaf for item in nest for leaf in flatten(item, leaf_types)]
 
 
-def rebuild(nest: object, values: Iterator[object]) -> object:
-    """`nest` with each leaf replaced by the next value."""
-    if isinstance(nest, list):
-        return [rebuild(item, values) for item in nest]
-    if isinstance(nest, tuple):
-        return getattr(nest, "_make", tuple)([rebuild(item, values) for item in nest])
+def flatten_like(model: object, nest: Value) -> list[Value]:
+    """Return the leaves of `nest`, with each dict's in the order of `model`'s keys."""
+    if not isinstance(model, (*_SEQUENCES, Mapping)):
+        return [nest]
+    items = model.items() if isinstance(model, Mapping) else enumerate(model)
+    return [leaf for key, item in items for leaf in flatten_like(item, nest[key])]
+
+
+def map_structure(
+    fn: Callable[[Value], object], nest: object, leaf_types: LeafTypes = ()
+) -> Value:
+    """Return `nest` with `fn(leaf)` in place of each leaf."""
+    if isinstance(nest, _SEQUENCES) and not isinstance(nest, leaf_types):
+        items = [map_structure(fn, item, leaf_types) for item in nest]
+        return items if isinstance(nest, list) else getattr(nest, "_make", tuple)(items)
     if isinstance(nest, Mapping):
-        return {key: rebuild(item, values) for key, item in nest.items()}
-    return next(values)
+        return {key: map_structure(fn, item, leaf_types) for key, item in nest.items()}
+    return fn(nest)
+
+
+def unflatten(nest: object, leaves: Iterable[object]) -> Value:
+    """Return the structure of `nest`, filled with `leaves`."""
+    rest = iter(leaves)
+    return map_structure(lambda _: next(rest), nest)

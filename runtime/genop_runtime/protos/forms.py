@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from .specs import Structure, is_nest, show
+from .specs import Structure, as_dict, is_nest, show
 
 _TENSOR = re.compile(r"((?:ragged |sparse )?\w+)(?:\[([\w, ]*)\])?")
 
@@ -40,10 +40,9 @@ def _leaves(nests: Mapping[str, Structure]) -> Iterator[tuple[str, str]]:
     for place, nest in nests.items():
         if not (is_nest(nest) and nest):
             yield place, show(nest)
-        elif isinstance(nest, dict):
-            yield from _leaves({f"{place}[{k!r}]": x for k, x in nest.items()})
-        elif hasattr(nest, "_fields"):
-            yield from _leaves({f"{place}.{k}": x for k, x in nest._asdict().items()})
+        elif isinstance(fields := as_dict(nest), dict):
+            step = "[{!r}]" if fields is nest else ".{}"
+            yield from _leaves({place + step.format(k): x for k, x in fields.items()})
         else:
             yield from _leaves({f"{place}[{n}]": x for n, x in enumerate(nest)})
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from .. import dtypes
 from . import Message
 from .forms import Form
-from .specs import Structure, TensorSpec, show, specs_in, structure
+from .specs import Structure, TensorSpec, components_in, show, specs_in, structure
 
 _ANY_ARGUMENTS = inspect.signature(lambda *args, **kwargs: None)
 
@@ -99,7 +99,7 @@ def _bare(bare: Message, meta_graph: Message) -> FunctionSpec:
         trace = _trace(name, signature, meta_graph)
     except (AttributeError, TypeError, ValueError):
         return _flat(bare, meta_graph)
-    fixed = {k: v for k, v in trace.arguments.items() if not any(specs_in(v))}
+    fixed = {k: v for k, v in trace.arguments.items() if not specs_in(v)}
     parameters = [
         parameter.replace(default=fixed.get(key, Parameter.empty))
         for key, parameter in signature.parameters.items()
@@ -113,8 +113,7 @@ def _flat(bare: Message, meta_graph: Message) -> FunctionSpec:
     """A trace with no Python parameters, as from a TF1 graph, takes tensors."""
     name = bare.concrete_function_name
     saved = meta_graph.object_graph_def.concrete_functions[name]
-    given = structure(saved.canonicalized_input_signature)
-    specs = [part for spec in specs_in(given) for part in spec.components]
+    specs = components_in(structure(saved.canonicalized_input_signature))
     if len(specs) != len(bare.argument_keywords):
         library = meta_graph.graph_def.library.function
         inputs = next(

@@ -7,6 +7,24 @@ from .._values.facts import facts
 from . import Message
 
 
+def source_node(edge: str) -> str:
+    """Return the node's name in an input such as "node:1" or "^node"."""
+    return edge.removeprefix("^").partition(":")[0]
+
+
+def data_inputs(node: Message) -> list[str]:
+    return [edge for edge in node.input if not edge.startswith("^")]
+
+
+def drop_dangling_colocations(graph_def: Message) -> None:
+    """Remove colocation with absent nodes. Python ignores it, and the C API fails."""
+    colocated = [node for node in graph_def.node if "_class" in node.attr]
+    names = {f"loc:@{node.name}".encode() for node in graph_def.node if colocated}
+    for node in colocated:
+        groups = node.attr["_class"].list.s
+        groups[:] = [group for group in groups if group in names]
+
+
 def function_bodies(graph_def: Message) -> dict[str, Message]:
     return {f.signature.name: f.node_def for f in graph_def.library.function}
 

@@ -1,18 +1,22 @@
 """What a model takes and gives: tensors, composites of them, and nests of those."""
 
 from collections import namedtuple
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple, Self, TypeAlias
 
 from .. import dtypes
 from .._values.host import Value
+from .._values.nests import flatten, map_structure
 from .._values.shapes import Shape
 from ..dtypes import DType
 from . import Message, values
 
 Structure: TypeAlias = Value
-"""Lists, tuples, named tuples and dicts, whose leaves are specs or Python values."""
+"""Nested lists, tuples, named tuples and dicts, with specs or Python values as leaves.
+
+A dict's keys are sorted, which is the order in which TensorFlow flattens it.
+"""
 
 
 class TensorSpec(NamedTuple):
@@ -92,8 +96,9 @@ def tensor_spec(info: Message) -> TensorSpec:
     """The spec in a signature's TensorInfo."""
     if info.HasField("composite_tensor"):
         spec = _composite(info.composite_tensor.type_spec)
-        parts = map(tensor_spec, info.composite_tensor.components)
-        components = (component for part in parts for component in part.components)
+        components = components_in(
+            [*map(tensor_spec, info.composite_tensor.components)]
+        )
         return CompositeSpec(spec.kind, spec.dtype, spec.shape, components)
     dtype = dtypes.from_code(info.dtype) if info.dtype else None
     shape = values.shape(info.tensor_shape) if info.HasField("tensor_shape") else None
@@ -135,34 +140,42 @@ def structure(proto: Message) -> Structure:
     return content
 
 
+LEAF_TYPES = TensorSpec, Shape
+"""The tuples that are leaves of a structure."""
+
+
+class Unquoted(str):
+    """Text that `repr` writes as it is."""
+
+    __repr__ = str.__str__
+
+
 def is_nest(item: Structure) -> bool:
-    is_leaf = isinstance(item, TensorSpec | Shape)  # Though these are tuples too.
-    return isinstance(item, list | tuple | dict) and not is_leaf
+    return isinstance(item, list | tuple | dict) and not isinstance(item, LEAF_TYPES)
 
 
-def specs_in(nest: Structure) -> Iterator[TensorSpec]:
-    """A structure's specs, in the order in which a function passes their tensors."""
-    if isinstance(nest, TensorSpec):
-        yield nest
-    elif is_nest(nest):
-        for item in map(nest.get, sorted(nest)) if isinstance(nest, dict) else nest:
-            yield from specs_in(item)
+def as_dict(item: Structure) -> Structure:
+    """Return a named tuple as a dict, and anything else unchanged."""
+    return item._asdict() if hasattr(item, "_fields") and is_nest(item) else item
+
+
+def specs_in(nest: Structure) -> list[TensorSpec]:
+    """Return a structure's specs, in the order in which a function takes them."""
+    return [leaf for leaf in flatten(nest, LEAF_TYPES) if isinstance(leaf, TensorSpec)]
+
+
+def components_in(nest: Structure) -> list[TensorSpec]:
+    """Return the spec of each dense tensor in a structure, in the same order."""
+    return [component for spec in specs_in(nest) for component in spec.components]
 
 
 def show(nest: Structure) -> str:
-    """A structure as Python would write it, with each spec in short."""
-    if not is_nest(nest):
-        return str(nest) if isinstance(nest, TensorSpec) else repr(nest)
-    if isinstance(nest, dict):
-        entries = (f"{key!r}: {show(item)}" for key, item in nest.items())
-        return "{" + ", ".join(entries) + "}"
-    if hasattr(nest, "_fields"):
-        fields = (f"{key}={show(item)}" for key, item in nest._asdict().items())
-        return f"{type(nest).__name__}({', '.join(fields)})"
-    items = ", ".join(map(show, nest))
-    if isinstance(nest, list):
-        return f"[{items}]"
-    return f"({items},)" if len(nest) == 1 else f"({items})"
+    """Return a structure's repr, with each spec in its short form."""
+
+    def shorten(leaf: object) -> object:
+        return Unquoted(leaf) if isinstance(leaf, TensorSpec) else leaf
+
+    return repr(map_structure(shorten, nest, LEAF_TYPES))
 
 
 @cache
@@ -176,7 +189,7 @@ def _composite(proto: Message) -> TensorSpec:
         return _sparse(*state)
     if proto.type_spec_class == proto.RAGGED_TENSOR_SPEC:
         return _ragged(*state[:4])
-    components = [part for spec in specs_in(state) for part in spec.components]
+    components = components_in(state)
     if len(components) != proto.num_flat_components:  # Its state is not its fields.
         components = [TensorSpec("", None, None)] * proto.num_flat_components
     kind = proto.type_spec_class_name.removesuffix("Spec").removesuffix(".")

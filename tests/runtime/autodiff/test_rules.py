@@ -10,7 +10,7 @@ from ml_dtypes import finfo
 
 import genop_runtime as rt
 from genop_runtime._autodiff.registry import built_in_rules, stops
-from genop_runtime._values.nests import leaves
+from genop_runtime._values.nests import flatten
 from genop_runtime.protos.values import attr_value
 from genop_runtime.registry import op_def
 from tests.runtime.autodiff.cases import MODES, TESTED_ELSEWHERE, all_cases, families
@@ -115,7 +115,7 @@ def test_every_rule_has_cases_that_move_each_optional_attr():
     for case in cases:
         if names := [name for op, name in unmoved if op == case.op]:
             trial = Trial(case, "static")
-            node = leaves(trial.call(trial.scope, *trial.xs))[0].op
+            node = flatten(trial.call(trial.scope, *trial.xs))[0].op
             for name in names:
                 if node.attr(name) != unmoved[case.op, name]:
                     del unmoved[case.op, name]

@@ -7,7 +7,7 @@ from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .calls import attrs_of, if_needed
+from .common import attrs_of, if_needed
 
 _SELU_SCALE = 1.0507009873554805
 _SELU_FLOOR = 1.6732632423543772 * _SELU_SCALE

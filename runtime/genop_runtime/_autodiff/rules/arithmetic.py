@@ -5,8 +5,7 @@ from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .calls import if_needed
-from .common import conj, is_complex, real_part, unbroadcast
+from .common import conj, if_needed, is_complex, real_part, unbroadcast
 
 
 @rule("Add", "AddV2")

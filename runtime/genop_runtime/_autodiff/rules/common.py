@@ -7,15 +7,39 @@ from ... import dtypes
 from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
+from ..._values.host import Value
 from ..._values.shapes import Shape
+from ...errors import UnimplementedError
 from ..registry import Gradients, Rule, rule
 
 Derivative = Callable[[Scope, Tensor, Tensor], Tensor]
 """That of an elementwise y = f(x), from the scope, x and y."""
 
 
+def attrs_of(call: Call, *names: str) -> dict[str, Value]:
+    """Those of these attrs that the op has, to pass on to its backward kernel."""
+    return {name: call.attr(name) for name in names if name in call.attrs}
+
+
+def if_needed(call: Call, *slopes: Callable[[], Tensor] | None) -> Gradients:
+    """The slope of each input that has one and needs it."""
+    pairs = zip(slopes, call.needs, strict=True)
+    return [slope() if slope and needed else None for slope, needed in pairs]
+
+
+def first_only(call: Call, *slopes: Tensor) -> Gradients:
+    """The gradients of a call whose later inputs only say what to do with the first."""
+    return [*slopes, *[None] * (len(call.inputs) - len(slopes))]
+
+
+def refuse_outputs(call: Call, first: int, what: str) -> None:
+    """Raise if a gradient arrived for an output from `first` on."""
+    if any(call.reached[first:]):
+        raise UnimplementedError(f"there is none through {what}")
+
+
 def is_complex(x: Tensor) -> bool:
-    return x.dtype in (dtypes.complex64, dtypes.complex128)
+    return x.dtype in dtypes.COMPLEX
 
 
 def conj(s: Scope, x: Tensor) -> Tensor:
@@ -27,8 +51,9 @@ def real_part(s: Scope, x: Tensor) -> Tensor:
     return (x + ops.conj(s, x)) / 2 if is_complex(x) else x
 
 
-def cast_like(s: Scope, x: Tensor, model: Tensor) -> Tensor:
-    return x if x.dtype is model.dtype else ops.cast(s, x, model.dtype)
+def cast(s: Scope, x: Tensor, dtype: dtypes.DType) -> Tensor:
+    """Return `x` in `dtype`, with no Cast node if it already has it."""
+    return x if x.dtype is dtype else ops.cast(s, x, dtype)
 
 
 def widened(s: Scope, x: Tensor) -> Tensor:
@@ -40,7 +65,7 @@ def widened(s: Scope, x: Tensor) -> Tensor:
 def divided(s: Scope, x: Tensor, count: Tensor) -> Tensor:
     """`x` over an integer, which may be more than a 16-bit float can hold."""
     wide = widened(s, x)
-    return cast_like(s, wide / cast_like(s, ops.maximum(s, count, 1), wide), x)
+    return cast(s, wide / cast(s, ops.maximum(s, count, 1), wide.dtype), x.dtype)
 
 
 def chain_rules(derivatives: Mapping[str, Derivative]) -> None:
@@ -64,7 +89,7 @@ def shape_of(s: Scope, x: Tensor) -> Tensor:
 
 def axis_mask(s: Scope, axes: Tensor, rank: Tensor) -> Tensor:
     """For each axis, whether it is one of `axes`, which may count from the end."""
-    column = ops.reshape(s, cast_like(s, axes, rank), [-1, 1])
+    column = ops.reshape(s, cast(s, axes, rank.dtype), [-1, 1])
     return ops.any(s, ops.equal(s, column % rank, ops.range(s, 0, rank, 1)), 0)
 
 

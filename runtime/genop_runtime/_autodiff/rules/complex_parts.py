@@ -5,7 +5,7 @@ from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .common import cast_like, conj, unbroadcast
+from .common import cast, conj, unbroadcast
 
 
 @rule("Complex")
@@ -23,7 +23,7 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 
 @rule("Real")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return [cast_like(s, dy, call.inputs[0])]
+    return [cast(s, dy, call.inputs[0].dtype)]
 
 
 @rule("Imag")
@@ -34,7 +34,7 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 @rule("ComplexAbs")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     [x] = call.inputs
-    return [cast_like(s, dy, x) * ops.sign(s, x)]
+    return [cast(s, dy, x.dtype) * ops.sign(s, x)]
 
 
 @rule("Angle")

@@ -17,8 +17,7 @@ from ..._core.tensor import Tensor
 from ..._values.host import Value
 from ...errors import UnimplementedError
 from ..registry import Gradients, rule
-from .calls import attrs_of
-from .common import shape_of, zeros_if_empty
+from .common import attrs_of, shape_of, zeros_if_empty
 
 _Pair: TypeAlias = tuple[Tensor | None, Tensor | None]
 

@@ -7,8 +7,7 @@ from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..._values.host import Value
 from ..registry import Gradients, rule
-from .calls import first_only
-from .common import shape_of
+from .common import first_only, shape_of
 from .places import falses_like, numbered, of_filler, send_back
 
 

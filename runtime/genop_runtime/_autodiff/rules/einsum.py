@@ -12,8 +12,7 @@ from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .calls import if_needed
-from .common import conj, shape_of, sum_to
+from .common import conj, if_needed, shape_of, sum_to
 
 
 @rule("Einsum")

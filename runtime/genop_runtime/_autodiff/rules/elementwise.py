@@ -5,7 +5,7 @@ from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .common import cast_like, chain_rules, conj, is_complex
+from .common import cast, chain_rules, conj, is_complex
 
 chain_rules(
     {
@@ -40,12 +40,12 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     [x], [y] = call.inputs, call.outputs
     if not is_complex(x):
         return [ops.zeros_like(s, x)]
-    return [ops.div_no_nan(s, dy - y * y * conj(s, dy), 2 * cast_like(s, abs(x), x))]
+    return [ops.div_no_nan(s, dy - y * y * conj(s, dy), 2 * cast(s, abs(x), x.dtype))]
 
 
 @rule("Cast")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return [cast_like(s, dy, call.inputs[0])]
+    return [cast(s, dy, call.inputs[0].dtype)]
 
 
 @rule("Tanh", "Sigmoid")

@@ -6,9 +6,8 @@ from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .calls import first_only
-from .common import shape_of
-from .places import as_index, numbered, only_where, send_back
+from .common import cast, first_only, shape_of
+from .places import numbered, only_where, send_back
 
 
 @rule("Gather", "GatherV2", "ResourceGather")
@@ -16,7 +15,7 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     x, indices, *given = call.inputs
     shape = _shape_of_value(s, x)
     batch_dims = 0 if call.type == "Gather" else call.attr("batch_dims")
-    axis = as_index(s, given[0]) % ops.size(s, shape) if given else batch_dims
+    axis = cast(s, given[0], dtypes.int32) % ops.size(s, shape) if given else batch_dims
     rows = shape[: axis + 1]
     origins = ops.gather_v2(s, numbered(s, rows), indices, axis, batch_dims=batch_dims)
     return first_only(call, send_back(s, dy, origins, shape, rows))

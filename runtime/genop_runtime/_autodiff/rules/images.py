@@ -7,8 +7,7 @@ from ..._core.tensor import Tensor
 from ..._values.host import Value
 from ...errors import UnimplementedError
 from ..registry import Gradients, rule
-from .calls import attrs_of, if_needed
-from .common import shape_of
+from .common import attrs_of, if_needed, shape_of
 
 
 def _grid(call: Call) -> dict[str, Value]:

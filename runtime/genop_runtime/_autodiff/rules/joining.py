@@ -8,8 +8,8 @@ from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .common import shape_of
-from .places import as_index, numbered
+from .common import cast, shape_of
+from .places import numbered
 
 
 @rule("Pack")
@@ -78,5 +78,5 @@ def _split_like(
         shapes = s.constant(known, dtypes.int32)
     else:
         shapes = ops.pack(s, [shape_of(s, x) for x in parts])
-    axis = ops.reshape(s, as_index(s, axis), [])
+    axis = ops.reshape(s, cast(s, axis, dtypes.int32), [])
     return ops.split_v(s, whole, shapes[:, axis], axis, len(parts))

@@ -9,8 +9,15 @@ from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..._program.branches import cond
 from ..registry import Gradients, rule
-from .calls import attrs_of, if_needed
-from .common import conj, real_part, shape_of, unbroadcast, zeros_if_empty
+from .common import (
+    attrs_of,
+    conj,
+    if_needed,
+    real_part,
+    shape_of,
+    unbroadcast,
+    zeros_if_empty,
+)
 from .matrices import adjoint, excess_rows, inner, outer, sides
 
 

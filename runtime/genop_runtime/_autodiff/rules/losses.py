@@ -6,8 +6,7 @@ from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
 from .activations import through_softmax
-from .calls import refuse_outputs
-from .common import shape_of, unbroadcast
+from .common import refuse_outputs, shape_of, unbroadcast
 
 
 @rule("L2Loss")

@@ -7,7 +7,7 @@ from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .calls import attrs_of, refuse_outputs
+from .common import attrs_of, refuse_outputs
 
 
 @rule("LRN")

@@ -6,7 +6,7 @@ from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ...errors import UnimplementedError
 from ..registry import Gradients, rule, stops
-from .calls import first_only
+from .common import first_only
 
 # An op with no float among its inputs, or among its outputs, needs no entry.
 rule("StopGradient", "OnesLike", "ZerosLike", "EditDistance")(stops)

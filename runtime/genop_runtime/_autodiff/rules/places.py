@@ -8,8 +8,7 @@ from ... import _ops as ops
 from ... import dtypes
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
-from ...dtypes import DType
-from .common import shape_of, sum_to
+from .common import cast, shape_of, sum_to
 
 
 def numbered(s: Scope, shape: Tensor) -> Tensor:
@@ -46,10 +45,6 @@ def falses_like(s: Scope, x: Tensor) -> Tensor:
 def pad_to(s: Scope, x: Tensor, shape: Tensor, begin: Tensor | None = None) -> Tensor:
     """Zeros of `shape`, with `x` at `begin` or else at the start."""
     # Not by Pad, which stops at rank 6.
-    begin = ops.zeros_like(s, shape) if begin is None else as_index(s, begin)
+    begin = ops.zeros_like(s, shape) if begin is None else cast(s, begin, dtypes.int32)
     end, steps = begin + shape_of(s, x), ops.ones_like(s, shape)
     return ops.strided_slice_grad(s, shape, begin, end, steps, x)
-
-
-def as_index(s: Scope, x: Tensor, dtype: DType = dtypes.int32) -> Tensor:
-    return x if x.dtype is dtype else ops.cast(s, x, dtype)

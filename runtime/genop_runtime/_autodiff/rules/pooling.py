@@ -8,8 +8,7 @@ from ..._core.tensor import Tensor
 from ..._values.host import Value
 from ...errors import UnimplementedError
 from ..registry import Gradients, rule
-from .calls import attrs_of, first_only, if_needed
-from .common import shape_of
+from .common import attrs_of, first_only, if_needed, shape_of
 
 
 def _window(call: Call) -> dict[str, Value]:

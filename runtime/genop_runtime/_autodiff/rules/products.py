@@ -7,7 +7,7 @@ from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .common import cast_like, conj, sum_to
+from .common import cast, conj, sum_to
 
 
 def _factors(
@@ -21,13 +21,13 @@ def _factors(
     """The gradients of `times(a, b, *flips)`, where a flip transposes its factor."""
     (flip_a, flip_b), da, db = flips, None, None
     if call.needs[0]:
-        b = prepare(cast_like(s, call.inputs[1], dz))
+        b = prepare(cast(s, call.inputs[1], dz.dtype))
         da = times(b, dz, flip_b, True) if flip_a else times(dz, b, False, not flip_b)
     if call.needs[1]:
-        a = prepare(cast_like(s, call.inputs[0], dz))
+        a = prepare(cast(s, call.inputs[0], dz.dtype))
         db = times(dz, a, True, flip_a) if flip_b else times(a, dz, not flip_a, False)
     pairs = zip((da, db), call.inputs)
-    return [None if dx is None else cast_like(s, dx, x) for dx, x in pairs]
+    return [None if dx is None else cast(s, dx, x.dtype) for dx, x in pairs]
 
 
 @rule("MatMul", "SparseMatMul")

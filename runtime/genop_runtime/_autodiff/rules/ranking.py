@@ -1,19 +1,20 @@
 """Ops that choose or merge elements by their order."""
 
 from ... import _ops as ops
+from ... import dtypes
 from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .common import shape_of
-from .places import as_index, numbered, send_back
+from .common import cast, shape_of
+from .places import numbered, send_back
 
 
 def _sum_along(s: Scope, x: Tensor, dy: Tensor, places: Tensor) -> Tensor:
     """Zeros like `x`, with each of `dy` added at its place along the last axis."""
     sizes = shape_of(s, x)
     starts = numbered(s, sizes[:-1])[..., None] * sizes[-1]
-    return send_back(s, dy, starts + as_index(s, places), sizes)
+    return send_back(s, dy, starts + cast(s, places, dtypes.int32), sizes)
 
 
 @rule("TopKV2")

@@ -9,7 +9,7 @@ from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .common import axis_mask, cast_like, conj, divided, real_part, shape_of
+from .common import axis_mask, cast, conj, divided, real_part, shape_of
 
 
 def _aligned(s: Scope, call: Call, y: Tensor) -> Tensor:
@@ -35,7 +35,7 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 @rule("Max", "Min")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     (x, axes), [y] = call.inputs, call.outputs
-    is_best = cast_like(s, ops.equal(s, x, _aligned(s, call, y)), x)
+    is_best = cast(s, ops.equal(s, x, _aligned(s, call, y)), x.dtype)
     ties = ops.sum(s, is_best, axes, keep_dims=True)
     return [_aligned(s, call, dy) / ties * is_best, None]
 

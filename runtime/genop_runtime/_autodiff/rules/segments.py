@@ -8,8 +8,7 @@ from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .calls import first_only
-from .common import cast_like, conj, divided, shape_of, widened
+from .common import cast, conj, divided, first_only, shape_of, widened
 
 
 def _spread(s: Scope, call: Call, y: Tensor) -> Tensor:
@@ -78,8 +77,8 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     x, indices, ids = call.inputs[:3]
     shape, shares = shape_of(s, x), widened(s, dy)
     if "Sum" not in call.type:
-        counts = cast_like(s, ops.maximum(s, _sizes(s, ids, dy), 1), shares)
+        counts = cast(s, ops.maximum(s, _sizes(s, ids, dy), 1), shares.dtype)
         shares /= counts if "Mean" in call.type else ops.sqrt(s, counts)
     rows = ops.gather_v2(s, shares, ids, 0)
     dx = ops.unsorted_segment_sum(s, rows, indices, shape[0])
-    return first_only(call, cast_like(s, dx, x))
+    return first_only(call, cast(s, dx, x.dtype))

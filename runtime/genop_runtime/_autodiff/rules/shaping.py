@@ -1,13 +1,13 @@
 """Ops that reshape, reorder or repeat the elements of one tensor."""
 
 from ... import _ops as ops
+from ... import dtypes
 from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .calls import attrs_of, first_only
-from .common import conj, shape_of, sum_to
-from .places import as_index, numbered, send_back
+from .common import attrs_of, cast, conj, first_only, shape_of, sum_to
+from .places import numbered, send_back
 
 
 @rule("Reshape", "ExpandDims", "Squeeze")
@@ -17,7 +17,7 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 
 @rule("Transpose", "ConjugateTranspose")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    order = as_index(s, call.inputs[1])
+    order = cast(s, call.inputs[1], dtypes.int32)
     dx = ops.transpose(s, dy, ops.invert_permutation(s, order % ops.size(s, order)))
     return [dx if call.type == "Transpose" else conj(s, dx), None]
 
@@ -35,7 +35,7 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 @rule("Tile")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     x, multiples = call.inputs
-    pairs = ops.pack(s, [as_index(s, multiples), shape_of(s, x)], axis=1)
+    pairs = ops.pack(s, [cast(s, multiples, dtypes.int32), shape_of(s, x)], axis=1)
     tiles = ops.reshape(s, dy, ops.reshape(s, pairs, [-1]))
     return [ops.sum(s, tiles, ops.range(s, 0, ops.size(s, pairs), 2)), None]
 

@@ -6,9 +6,8 @@ from ..._core.call import Call
 from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .calls import attrs_of, first_only
-from .common import shape_of, sum_to
-from .places import as_index, falses_like, of_filler, pad_to
+from .common import attrs_of, cast, first_only, shape_of, sum_to
+from .places import falses_like, of_filler, pad_to
 
 _MASKS = "begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"
 
@@ -23,7 +22,7 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     x, *key = call.inputs
     dtype = dtypes.int64 if key[0].dtype is dtypes.int64 else dtypes.int32
-    shape, begin, end, strides = (as_index(s, v, dtype) for v in (shape_of(s, x), *key))
+    shape, begin, end, strides = (cast(s, v, dtype) for v in (shape_of(s, x), *key))
     masks = attrs_of(call, *_MASKS)
     dx = ops.strided_slice_grad(s, shape, begin, end, strides, dy, **masks)
     return first_only(call, dx)
@@ -48,7 +47,7 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 @rule("Pad", "PadV2")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     x, paddings, *filler = call.inputs
-    dx = ops.slice(s, dy, as_index(s, paddings)[:, 0], shape_of(s, x))
+    dx = ops.slice(s, dy, cast(s, paddings, dtypes.int32)[:, 0], shape_of(s, x))
     if not filler or not call.needs[2]:
         return first_only(call, dx)
     border = ops.pad_v2(s, falses_like(s, x), paddings, True)

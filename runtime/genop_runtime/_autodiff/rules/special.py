@@ -8,7 +8,7 @@ from ..._core.scope import Scope
 from ..._core.tensor import Tensor
 from ...errors import UnimplementedError
 from ..registry import Gradients, rule
-from .common import cast_like, chain_rules, unbroadcast, widened
+from .common import cast, chain_rules, unbroadcast, widened
 
 
 def _ratio(s: Scope, top: Tensor, bottom: Tensor, limit: Tensor | float) -> Tensor:
@@ -24,7 +24,7 @@ chain_rules(
         "Erfinv": lambda s, x, y: sqrt(pi) / 2 * ops.exp(s, y * y),
         "Ndtri": lambda s, x, y: sqrt(2 * pi) * ops.exp(s, y * y / 2),
         "Lgamma": lambda s, x, y: ops.digamma(s, x),
-        "Digamma": lambda s, x, y: cast_like(s, ops.polygamma(s, 1, widened(s, x)), x),
+        "Digamma": lambda s, x, y: cast(s, ops.polygamma(s, 1, widened(s, x)), x.dtype),
         "Dawsn": lambda s, x, y: 1 - 2 * x * y,
         "Expint": lambda s, x, y: ops.exp(s, x) / x,
         "FresnelCos": lambda s, x, y: ops.cos(s, pi / 2 * x * x),
