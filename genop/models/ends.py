@@ -1,13 +1,16 @@
 """The inputs and outputs of a graph that has no signature, such as a frozen one."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import genop_runtime as rt
+from genop_runtime import protos
 from genop_runtime._values.traversal import closure
 from genop_runtime.dtypes import from_code
-from genop_runtime.protos import Message, values
+from genop_runtime.protos import values
 from genop_runtime.protos.graphs import source_node
 
 _REQUIRED, _OPTIONAL = ("Placeholder", "PlaceholderV2"), "PlaceholderWithDefault"
@@ -19,7 +22,7 @@ class Ends(NamedTuple):
     optional: Collection[str]
 
 
-def ends(graph_def: Message, graph: rt.Graph | None) -> Ends:
+def ends(graph_def: protos.GraphDef, graph: rt.Graph | None) -> Ends:
     """The placeholders, and what is computed from them and used by nothing.
 
     Args:
@@ -58,7 +61,7 @@ def _outputs(name: str, graph: rt.Graph | None) -> list[rt.TensorSpec]:
     return [rt.TensorSpec(x.name, x.dtype, x.shape) for x in tensors]
 
 
-def _declared(node: Message) -> rt.TensorSpec:
+def _declared(node: protos.NodeDef) -> rt.TensorSpec:
     dtype, shape = node.attr.get("dtype"), node.attr.get("shape")
     return rt.TensorSpec(
         f"{node.name}:0",

@@ -1,10 +1,11 @@
 """Reading a SavedModel or a graph file, without the library."""
 
+from __future__ import annotations
+
 from collections import Counter
 from pathlib import Path
 
 from genop_runtime import InvalidArgumentError, protos
-from genop_runtime.protos import Message
 from genop_runtime.protos.files import Kind, ModelFile, identify, misplaced
 from genop_runtime.protos.graphs import op_counts
 from genop_runtime.protos.models import read_saved_model
@@ -33,25 +34,28 @@ def find(path: Path) -> ModelFile:
     return found
 
 
-def meta_graphs(found: ModelFile) -> list[Message]:
+def meta_graphs(found: ModelFile) -> list[protos.MetaGraphDef]:
     """A SavedModel's graphs, or a file's one. A GraphDef gets no tags."""
-    if found.kind is Kind.SAVED_MODEL:
-        return list((found.message or read_saved_model(found.path)).meta_graphs)
-    if found.kind is Kind.META_GRAPH:
-        return [found.message]
-    if found.kind is Kind.CHECKPOINT:
+    message = found.message
+    if found.kind is Kind.SAVED_MODEL and message is None:
+        message = read_saved_model(found.path)
+    if isinstance(message, protos.SavedModel):
+        return list(message.meta_graphs)
+    if isinstance(message, protos.MetaGraphDef):
+        return [message]
+    if message is None:
         raise GenopError(
             f"{found.path} is a checkpoint, which has no graph; `genop inspect` lists "
             "its arrays"
         )
-    if not found.message.node or not all(node.op for node in found.message.node):
+    if not message.node or not all(node.op for node in message.node):
         raise GenopError(f"{found.path} is not a GraphDef with nodes")
-    return [protos.new("MetaGraphDef", graph_def=found.message)]
+    return [protos.new("MetaGraphDef", graph_def=message)]
 
 
-def read_meta_graphs(path: Path) -> list[Message]:
+def read_meta_graphs(path: Path) -> list[protos.MetaGraphDef]:
     return meta_graphs(find(path))
 
 
-def ops_used(meta_graphs: list[Message]) -> Counter[str]:
+def ops_used(meta_graphs: list[protos.MetaGraphDef]) -> Counter[str]:
     return sum((op_counts(meta.graph_def) for meta in meta_graphs), Counter())

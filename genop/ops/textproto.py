@@ -1,7 +1,7 @@
-"""Protobuf's text format as TensorFlow's files use it.
+"""Reading OpLists, ApiDefs and graphs in protobuf's text format.
 
-protobuf does the parsing. This adds `<<END` blocks, limits, and a middle way between
-refusing unknown fields and ignoring them: a near miss is an error, the rest are noted.
+The runtime's `parse_text` does the parsing. This adds TensorFlow's `<<END` blocks, size
+limits, and a check of unknown names: a likely typo is an error, and others get a note.
 """
 
 import difflib
@@ -13,7 +13,8 @@ from dataclasses import dataclass
 
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 
-from genop_runtime import protos
+from genop_runtime import InvalidArgumentError, protos
+from genop_runtime.protos.messages import parse_text
 
 from ..messages import GenopError, note
 
@@ -40,15 +41,12 @@ _TOKEN = re.compile(
 
 def parse(text: str, kind: str, source: object) -> protos.Message:
     """Parse a message of type `kind`; errors name `source` and the line."""
-    from google.protobuf import text_format
-
-    message = protos.new(kind)
     if "<<" in text:
         text = expand_blocks(text, source)
-    text = _Survey(text, source, message.DESCRIPTOR).run()
+    text = _Validator(text, source, protos.new(kind).DESCRIPTOR).run()
     try:
-        return text_format.Parse(text, message, allow_unknown_field=True)
-    except (text_format.ParseError, ValueError) as error:
+        return parse_text(kind, text, skip_unknown_fields=True)
+    except InvalidArgumentError as error:
         # The message is "line:column : 'the whole line': problem".
         problem = re.sub(r"^(\d+):\d+ : ('.*': )?", r"\1: ", str(error))
         raise GenopError(f"{source}:{problem[:200]}") from None
@@ -84,8 +82,8 @@ class _Frame:
     in_list: bool = False
 
 
-class _Survey:
-    """One quick pass over the tokens, before protobuf's slow one.
+class _Validator:
+    """Checks names and limits in one quick pass, before protobuf parses the text.
 
     protobuf either stops at the first unknown field or skips them all in silence, it
     always refuses an unknown enum value, and it takes long to reach our limits.
@@ -101,10 +99,10 @@ class _Survey:
         self._noted: set[str] = set()
 
     def run(self) -> str:
-        """The text, with unknown enum values as numbers, which protobuf accepts."""
+        """Return the text with each unknown enum value replaced by a number."""
         text = _TOKEN.sub(self._visit, self._text)
         if len(self._stack) > 1:
-            end = self._place(len(self._text.rstrip()))
+            end = self._location(len(self._text.rstrip()))
             raise GenopError(f"{end}: the file ends inside a message; is it truncated?")
         return text
 
@@ -114,19 +112,19 @@ class _Survey:
         frame, text = self._stack[-1], token[0]
         is_value, self._previous = self._previous == ":" or frame.in_list, text
         if token.lastgroup == "mark":
-            self._nest(frame, token)
+            self._track_nesting(frame, token)
         elif token.lastgroup == "word" and frame.message:
             if not is_value:
                 frame.field = frame.message.fields_by_name.get(text)
                 if not frame.field:
-                    self._unknown("field", token, frame.message.fields_by_name)
+                    self._report_unknown("field", token, frame.message.fields_by_name)
             elif enum := frame.field and frame.field.enum_type:
                 if text not in enum.values_by_name:
-                    self._unknown("value", token, enum.values_by_name)
-                    return _stand_in(text)
+                    self._report_unknown("value", token, enum.values_by_name)
+                    return _enum_number(text)
         return text
 
-    def _nest(self, frame: _Frame, token: re.Match[str]) -> None:
+    def _track_nesting(self, frame: _Frame, token: re.Match[str]) -> None:
         if token[0] in "[]":
             frame.in_list = token[0] == "["
         elif token[0] in "}>" and len(self._stack) > 1:
@@ -137,17 +135,19 @@ class _Survey:
                 _Frame(frame.field.message_type if frame.field else None)
             )
             if len(self._stack) > MAX_NESTING:
-                place = self._place(token.start())
-                raise GenopError(f"{place}: nested more than {MAX_NESTING} deep")
+                location = self._location(token.start())
+                raise GenopError(f"{location}: nested more than {MAX_NESTING} deep")
             if self._entries > MAX_OPS:
                 raise GenopError(f"{self._source} has more than {MAX_OPS:,} ops")
 
-    def _unknown(self, what: str, token: re.Match[str], known: Collection[str]) -> None:
+    def _report_unknown(
+        self, what: str, token: re.Match[str], known: Collection[str]
+    ) -> None:
         if (name := token[0]) in self._noted:
             return
         self._noted.add(name)
-        problem = f"{self._place(token.start())}: unknown {what} {name[:80]!r}"
-        if near := _near_miss(name[:80], known):
+        problem = f"{self._location(token.start())}: unknown {what} {name[:80]!r}"
+        if near := _likely_typo_of(name[:80], known):
             problem += f"; did you mean {near!r}?"
             if self._strict:
                 raise GenopError(problem)
@@ -155,20 +155,20 @@ class _Survey:
         elif self._strict:
             note(f"{problem}, ignored as coming from a newer TensorFlow")
 
-    def _place(self, offset: int) -> str:
+    def _location(self, offset: int) -> str:
         line = self._text.count("\n", 0, offset) + 1
         return f"{self._source}:{line}"
 
 
-def _stand_in(name: str) -> str:
-    """A number for an unknown enum value: its own, so that `diff` can tell two apart.
+def _enum_number(name: str) -> str:
+    """Return a distinct number for an unknown enum value, so `diff` can compare two.
 
     It ends in 99, as no dtype and no ref dtype does.
     """
     return f"{zlib.crc32(name.encode()) >> 8 | 1}99"
 
 
-def _near_miss(name: str, known: Collection[str]) -> str | None:
+def _likely_typo_of(name: str, known: Collection[str]) -> str | None:
     if name in _USUAL_MISTAKES:
         return _USUAL_MISTAKES[name]
     near = difflib.get_close_matches(name, known, 1, cutoff=0.8)

@@ -1,9 +1,11 @@
 """`genop inspect --dot`: a graph for Graphviz, with a box for each name scope."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from genop_runtime.protos import Message
+from genop_runtime import protos
 
 _MAX_DEPTH = 16
 _STYLE = (
@@ -15,7 +17,7 @@ _STYLE = (
 )
 
 
-def to_dot(graph_def: Message) -> str:
+def to_dot(graph_def: protos.GraphDef) -> str:
     nodes = sorted(graph_def.node, key=_scopes)
     lines = [
         *_STYLE,
@@ -25,7 +27,7 @@ def to_dot(graph_def: Message) -> str:
     return "\n".join(["digraph {", *(f"  {line}" for line in lines), "}"])
 
 
-def _cluster(nodes: Sequence[Message], depth: int) -> Iterator[str]:
+def _cluster(nodes: Sequence[protos.NodeDef], depth: int) -> Iterator[str]:
     for scopes, group in groupby(nodes, key=lambda node: _scopes(node)[: depth + 1]):
         if len(scopes) > depth:
             yield f"subgraph {_quote('cluster_' + '/'.join(scopes))} {{"
@@ -36,13 +38,13 @@ def _cluster(nodes: Sequence[Message], depth: int) -> Iterator[str]:
             yield from map(_node, group)
 
 
-def _node(node: Message) -> str:
+def _node(node: protos.NodeDef) -> str:
     label = _quote(f"{node.name.split('/', _MAX_DEPTH)[-1]}\n{node.op}")
     fill = "" if node.input else ", fillcolor=white"
     return f"{_quote(node.name)} [label={label}{fill}];"
 
 
-def _edges(node: Message) -> Iterator[str]:
+def _edges(node: protos.NodeDef) -> Iterator[str]:
     for edge in node.input:
         source, _, index = edge.removeprefix("^").partition(":")
         style = " [style=dashed]" if edge.startswith("^") else ""
@@ -50,7 +52,7 @@ def _edges(node: Message) -> Iterator[str]:
         yield f"{_quote(source)} -> {_quote(node.name)}{style}{label};"
 
 
-def _scopes(node: Message) -> list[str]:
+def _scopes(node: protos.NodeDef) -> list[str]:
     return list(node.name.split("/", _MAX_DEPTH)[:-1])
 
 

@@ -1,11 +1,13 @@
 """`genop inspect`: what a model takes, gives and holds, and the ops that it needs."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
 import genop_runtime as rt
-from genop_runtime.protos import Message
+from genop_runtime import protos
 from genop_runtime.protos.files import Kind, ModelFile
 from genop_runtime.protos.functions import FunctionSpec
 from genop_runtime.protos.models import (
@@ -29,7 +31,7 @@ class Array(TypedDict):
 class Spec(Array):
     tensor: str
     kind: str
-    components: NotRequired[list["Spec"]]
+    components: NotRequired[list[Spec]]
     optional: NotRequired[bool]
 
 
@@ -111,7 +113,7 @@ def _load(path: Path, op_libraries: Sequence[Path]) -> rt.Graph | None:
         return None
 
 
-def _graph(meta_graph: Message) -> Graph:
+def _graph(meta_graph: protos.MetaGraphDef) -> Graph:
     signatures, functions = signature_specs(meta_graph), function_specs(meta_graph)
     return {
         "tags": sorted(meta_graph.meta_info_def.tags),
@@ -134,7 +136,7 @@ def _sides(
     return {"inputs": taken, "outputs": {k: _spec(x) for k, x in outputs.items()}}
 
 
-def _variables(meta_graph: Message) -> dict[str, Variable]:
+def _variables(meta_graph: protos.MetaGraphDef) -> dict[str, Variable]:
     objects = ObjectGraph(meta_graph)
     names = {k: objects.nodes[n].variable.name for k, n in objects.variables.items()}
     return {

@@ -1,5 +1,7 @@
 """The ops that the loaded library knows, and loading more of them."""
 
+from __future__ import annotations
+
 import os
 import threading
 from collections.abc import Iterable
@@ -21,7 +23,7 @@ def op_list() -> bytes:
     return process.op_list()
 
 
-def op_def(op_type: str) -> protos.Message:
+def op_def(op_type: str) -> protos.OpDef:
     """The OpDef message of a registered op."""
     try:
         data = process.op_def(op_type)
@@ -43,7 +45,7 @@ def missing_ops(op_types: Iterable[str]) -> list[str]:
     return missing
 
 
-def kernels(op_type: str) -> list[protos.Message]:
+def kernels(op_type: str) -> list[protos.KernelDef]:
     """The KernelDef messages registered for an op."""
     return list(protos.parse("KernelList", process.kernel_list(op_type)).kernel)
 

@@ -35,7 +35,7 @@ class Value:
 @dataclass(frozen=True, eq=False)
 class Step:
     type: str
-    attrs: Mapping[str, protos.Message]
+    attrs: Mapping[str, protos.AttrValue]
     inputs: Sequence[Value]
     find_function: Callable[[str], Function]
 

@@ -1,5 +1,7 @@
 """Adding nodes of any op to a function that either backend can call."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 
@@ -35,7 +37,7 @@ def add_node(
     body: Body,
     op_type: str,
     inputs: Sequence[Tensor],
-    attrs: Mapping[str, protos.Message],
+    attrs: Mapping[str, protos.AttrValue],
     find_function: Callable[[str], Function],
 ) -> list[Tensor]:
     """Add a node of any op, from its flat inputs and its AttrValue messages."""

@@ -1,5 +1,7 @@
 """Noting what runs eagerly, so that it can be differentiated."""
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -45,9 +47,9 @@ class _RecordedCall(Call):
         plan: Plan,
         inputs: list[Tensor],
         outputs: list[Tensor],
-        tape: "Tape",
+        tape: Tape,
     ) -> None:
-        def read_attrs() -> dict[str, protos.Message]:
+        def read_attrs() -> dict[str, protos.AttrValue]:
             settings = *plan.inferred, *plan.settings
             return {k.decode(): protos.parse("AttrValue", v) for k, v in settings}
 

@@ -1,5 +1,7 @@
 """Which rule gives each op's gradient."""
 
+from __future__ import annotations
+
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -49,7 +51,7 @@ def stops(*_: object) -> Gradients:
     raise AssertionError("the backward pass never reaches such an op")
 
 
-def rule_name(op_type: str, attrs: Mapping[str, protos.Message]) -> str:
+def rule_name(op_type: str, attrs: Mapping[str, protos.AttrValue]) -> str:
     """What a node's rule is registered under, without the number in an override."""
     if OVERRIDE in attrs:
         return str(attrs[OVERRIDE].s.decode().partition("-")[0])

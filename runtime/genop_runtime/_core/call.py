@@ -35,7 +35,7 @@ class Call:
         op_type: str,
         inputs: Sequence[Tensor],
         outputs: Sequence[Tensor],
-        read_attrs: Callable[[], Mapping[str, protos.Message]],
+        read_attrs: Callable[[], Mapping[str, protos.AttrValue]],
         find_function: Callable[[str], Function],
     ) -> None:
         self.type = op_type
@@ -47,7 +47,7 @@ class Call:
         self.find_function = find_function
 
     @cached_property
-    def attrs(self) -> Mapping[str, protos.Message]:
+    def attrs(self) -> Mapping[str, protos.AttrValue]:
         """The AttrValue message of each attr, those at their defaults included."""
         return {**_defaults(self.type), **self._read_attrs()}
 
@@ -73,6 +73,6 @@ class Call:
 
 
 @cache
-def _defaults(op_type: str) -> dict[str, protos.Message]:
+def _defaults(op_type: str) -> dict[str, protos.AttrValue]:
     attrs = op_def(op_type).attr
     return {a.name: a.default_value for a in attrs if a.HasField("default_value")}

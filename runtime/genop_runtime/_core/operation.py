@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from .. import protos
 from .._c.ownership import View
 from .._values.host import Value
 from ..errors import Error, NoNodeError
-from ..protos import Message
 
 if TYPE_CHECKING:
     from .._graph.graph import Graph
@@ -62,7 +62,7 @@ class Operation(View):
         raise self._no_node()
 
     @property
-    def node_def(self) -> Message:
+    def node_def(self) -> protos.NodeDef:
         """A copy of the operation's NodeDef message."""
         raise self._no_node()
 

@@ -1,5 +1,7 @@
 """Rewiring a copy of a graph. A built graph can only grow; its GraphDef can change."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import Generic, Protocol, TypeAlias, TypeVar, runtime_checkable
@@ -36,7 +38,7 @@ class GraphEditor(Generic[Built]):
         self._original = protos.parse("GraphDef", data)
         self._nodes = {node.name: node for node in self._original.node}
 
-    def __getitem__(self, node: Name) -> protos.Message:
+    def __getitem__(self, node: Name) -> protos.NodeDef:
         """A node's NodeDef message, which may be changed in place."""
         name, _ = _endpoint(node)
         if name not in self._nodes:
@@ -146,7 +148,7 @@ class GraphEditor(Generic[Built]):
         node_def.input[:] = [*data, *dict.fromkeys(control)]
 
     def _update_list_attr(
-        self, node: protos.Message, old: list[str], new: list[str]
+        self, node: protos.NodeDef, old: list[str], new: list[str]
     ) -> None:
         """Keep the length or the dtypes of an op's one list input in step."""
         args = list(self._signature(node).input_arg)
@@ -169,7 +171,7 @@ class GraphEditor(Generic[Built]):
             raise NameNotFoundError(f"{name!r} has no output {index}")
         return types[index]
 
-    def _signature(self, node: protos.Message) -> protos.Message:
+    def _signature(self, node: protos.NodeDef) -> protos.OpDef:
         for function in self._original.library.function:
             if function.signature.name == node.op:
                 return function.signature

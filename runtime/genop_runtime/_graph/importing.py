@@ -1,21 +1,23 @@
 """Importing a GraphDef, and refusing what would import but then fail every run."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
 
+from .. import protos
 from .._c.graphs import Node, Output
 from .._c.importing import ImportOptions, import_graph_def
 from .._core.package import load_imported_libraries
 from .._values.facts import facts
 from .._values.names import device_name, node_name, split_tensor_name
 from ..errors import Error, InvalidArgumentError, MissingOpError, NotFoundError
-from ..protos import Message
 from ..protos.graphs import function_attrs, function_bodies, op_counts, rename_variable
 from ..registry import missing_ops, tensorflow_version
 from .store import Store
 
 
 def add_graph_def(
-    store: Store, graph_def: Message, options: ImportOptions
+    store: Store, graph_def: protos.GraphDef, options: ImportOptions
 ) -> tuple[list[Output], list[Node]]:
     """Add every node or, on failure, none. This may change `graph_def`."""
     bodies = function_bodies(graph_def)
@@ -33,7 +35,7 @@ def add_graph_def(
     return results
 
 
-def require_ops(graph_def: Message, functions: Collection[str] = ()) -> None:
+def require_ops(graph_def: protos.GraphDef, functions: Collection[str] = ()) -> None:
     """Refuse a graph with an op that no loaded library or imported package has."""
     needed = op_counts(graph_def, reachable_only=True).keys() - functions
     if not missing_ops(needed):
@@ -46,7 +48,7 @@ def require_ops(graph_def: Message, functions: Collection[str] = ()) -> None:
         raise MissingOpError(f"{problem}: {MissingOpError.ADVICE}")
 
 
-def unused_mappings(graph_def: Message, options: ImportOptions) -> list[str]:
+def unused_mappings(graph_def: protos.GraphDef, options: ImportOptions) -> list[str]:
     """The keys that replaced nothing. The C API's list is freed memory in 2.15."""
     if not options.input_map and not options.control_map:
         return []
@@ -57,7 +59,7 @@ def unused_mappings(graph_def: Message, options: ImportOptions) -> list[str]:
     return sorted(unused)
 
 
-def _check_node(node: Message, *functions: Collection[str]) -> None:
+def _check_node(node: protos.NodeDef, *functions: Collection[str]) -> None:
     _spell_out_device(node)
     for name in function_attrs(node):
         if not any(name in names for names in functions) and missing_ops([name]):
@@ -66,7 +68,7 @@ def _check_node(node: Message, *functions: Collection[str]) -> None:
             )
 
 
-def _spell_out_device(node: Message) -> None:
+def _spell_out_device(node: protos.NodeDef) -> None:
     try:
         if node.device:
             node.device = device_name(node.device)
@@ -74,7 +76,7 @@ def _spell_out_device(node: Message) -> None:
         raise error.within(f"node {node.name!r}") from None
 
 
-def _prepare_for_prefix(store: Store, graph_def: Message, prefix: str) -> None:
+def _prepare_for_prefix(store: Store, graph_def: protos.GraphDef, prefix: str) -> None:
     """TensorFlow prefixes only node names, and does not check them for clashes."""
     prefix = prefix.removesuffix("/")
     for node in graph_def.node:

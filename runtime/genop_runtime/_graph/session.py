@@ -1,5 +1,7 @@
 """Running graphs."""
 
+from __future__ import annotations
+
 import math
 import weakref
 from collections.abc import Callable, Iterable, Sequence
@@ -47,7 +49,7 @@ class Session(Handle):
     """
 
     # Partial runs cannot work with place_pruned_graph, so each gets a twin without.
-    _new_twin: "Callable[[], Session] | None" = None
+    _new_twin: Callable[[], Session] | None = None
     _optimizer: Optimizer | None = None
 
     def __init__(
@@ -70,7 +72,7 @@ class Session(Handle):
                 self._optimizer = Optimizer(store, encoded)
 
     @property
-    def variables(self) -> "Variables":
+    def variables(self) -> Variables:
         """The graph's variables as arrays, by name. Assigning to a key sets one."""
         return lazy.variable_maps.session_variables(self)
 
@@ -110,7 +112,7 @@ class Session(Handle):
         *,
         targets: Sequence[Fetch] = (),
         timeout: float | None = None,
-    ) -> tuple[Value, protos.Message]:
+    ) -> tuple[Value, protos.RunMetadata]:
         """Like `run`, but also return the RunMetadata: timings and executed graphs."""
         options = RunOptions(_TRACE + _timeout(timeout), traced=True)
         values = self._run(fetches, feeds, targets, options)

@@ -64,7 +64,7 @@ class GraphOperation(Operation):
         return by_name(self._graph, self.owner, self.owner.control_outputs(self.node))
 
     @property
-    def node_def(self) -> protos.Message:
+    def node_def(self) -> protos.NodeDef:
         return protos.parse("NodeDef", graphs.node_def_of(self.node))
 
     def attr(self, name: str) -> Value:

@@ -1,5 +1,7 @@
 """The tensors that stand for a model's saved objects, and calls that pass them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -13,7 +15,7 @@ from .._graph.graph import backend_of
 from .._graph.importing import require_ops
 from .._graph.session import Session
 from ..errors import UnimplementedError
-from ..protos import Message, values
+from ..protos import values
 from ..protos.objects import ObjectGraph
 from .links import Links
 from .restoring import MUST_COMPILE, asset_path
@@ -78,7 +80,9 @@ class Captures:
         )
 
 
-def _call_node(name: str, function: Function, inputs: Mapping[str, Tensor]) -> Message:
+def _call_node(
+    name: str, function: Function, inputs: Mapping[str, Tensor]
+) -> protos.NodeDef:
     """By hand, since no generated function can set the attr that asks for XLA."""
     fields: dict[str, dict[str, object]] = {
         "f": {"func": {"name": function.name}},

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 
+from .. import protos
 from .._graph.session import Session
 from .._values.host import Value
 from ..errors import NotFoundError, UnimplementedError
@@ -80,7 +81,7 @@ class Contents:
         if len(self._model.meta_graphs) == 1:
             (folder / self._source.file.name).write_bytes(self._source.data)
         else:  # The other graphs may need variables that this one did not load.
-            alone = type(self._model)(saved_model_schema_version=1)
+            alone = protos.new("SavedModel", saved_model_schema_version=1)
             alone.meta_graphs.append(self._meta_graph)
             (folder / MODEL_FILES[0]).write_bytes(alone.SerializeToString())
 

@@ -1,5 +1,7 @@
 """Encoding the `tf.train.Example` records that many models take."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 
 from .. import dtypes, protos
@@ -29,9 +31,9 @@ def encode_example(features: Mapping[str, object]) -> bytes:
     return bytes(example.SerializeToString(deterministic=True))
 
 
-def _feature(value: object) -> protos.Message:
+def _feature(value: object) -> protos.Example.Feature:
     if isinstance(value, list | tuple) and not value:
-        return protos.new("Example.Feature")
+        return protos.Example.Feature()
     dtype = infer_dtype([value])
     if dtype is dtypes.string:
         field = "bytes_list"
@@ -40,4 +42,4 @@ def _feature(value: object) -> protos.Message:
     else:
         field, dtype = "float_list", dtypes.float32
     items = to_array(value, dtype).ravel().tolist()
-    return protos.new("Example.Feature", **{field: {"value": items}})
+    return protos.Example.Feature(**{field: {"value": items}})

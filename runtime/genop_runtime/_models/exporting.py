@@ -1,5 +1,7 @@
 """Writing a graph of one's own as a SavedModel, in the form that TF1 wrote."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -11,13 +13,13 @@ from .._eager.backend import EagerScope
 from .._graph.graph import Graph, backend_of
 from .._graph.session import Session
 from .._graph.views import predecessors
+from .._values.encoding import encode_dims
 from .._values.facts import facts
 from .._values.host import Value, to_bytes
 from .._values.shapes import to_dims
 from .._values.traversal import closure
 from ..dtypes import DType
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError
-from ..protos import Message
 from ..protos.files import CHECKPOINT, MODEL_FILES, AnyPath, as_path
 from ..protos.models import RESERVED_KEYS
 from ..registry import tensorflow_version
@@ -92,7 +94,7 @@ def save_model(
             save_tensors(eager, folder / CHECKPOINT, tensors)
 
 
-def _describe(signature: Message, graph: Graph, sides: Value) -> list[str]:
+def _describe(signature: protos.SignatureDef, graph: Graph, sides: Value) -> list[str]:
     """Fill in a SignatureDef, and give the names of its tensors."""
     is_pair = isinstance(sides, tuple | list) and len(sides) == 2
     if not is_pair or not all(isinstance(side, Mapping) for side in sides):
@@ -114,17 +116,9 @@ def _describe(signature: Message, graph: Graph, sides: Value) -> list[str]:
     signature.method_name = "tensorflow/serving/predict"
     for infos, tensors in (signature.inputs, inputs), (signature.outputs, outputs):
         for key, tensor in tensors.items():
-            dims = to_dims(tensor.shape)
-            shape = {
-                "unknown_rank": dims is None,
-                "dim": [{"size": n} for n in dims or ()],
-            }
-            fields = {
-                "name": tensor.name,
-                "dtype": tensor.dtype.code,
-                "tensor_shape": shape,
-            }
-            infos[key].CopyFrom(protos.new("TensorInfo", **fields))
+            infos[key].name, infos[key].dtype = tensor.name, tensor.dtype.code
+            shape = protos.parse("TensorShapeProto", encode_dims(to_dims(tensor.shape)))
+            infos[key].tensor_shape.CopyFrom(shape)
     return [tensor.name for tensor in (*inputs.values(), *outputs.values())]
 
 
@@ -153,7 +147,7 @@ def _tables(graph: Graph) -> Iterator[_Table]:
 
 
 def _add_saver(
-    meta_graph: Message,
+    meta_graph: protos.MetaGraphDef,
     graph: Graph,
     variables: Sequence[str],
     tables: Sequence[_Table],

@@ -1,8 +1,9 @@
 """Loading a graph that stands alone, such as a frozen one."""
 
+from .. import protos
 from .._graph.graph import Graph
 from ..errors import Error
-from ..protos.files import AnyPath, Kind, as_path, identify, misplaced
+from ..protos.files import AnyPath, as_path, identify, misplaced
 from .restoring import import_graph
 
 
@@ -10,9 +11,11 @@ def load_graph(path: AnyPath) -> Graph:
     """The graph in a GraphDef or MetaGraphDef file, binary or text."""
     file = as_path(path)
     found = identify(file)
-    if not found or found.kind not in (Kind.GRAPH, Kind.META_GRAPH):
+    message = found.message if found else None
+    graph_def = getattr(message, "graph_def", message)
+    if not isinstance(graph_def, protos.GraphDef):
         raise misplaced(file, found, "a GraphDef or a MetaGraphDef")
     try:
-        return import_graph(getattr(found.message, "graph_def", found.message))
+        return import_graph(graph_def)
     except Error as error:
         raise error.within(f"cannot load {path}") from None

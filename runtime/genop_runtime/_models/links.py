@@ -4,11 +4,13 @@ The file does not say, and names mislead. But a call passes a trace's captures l
 the saver puts what it reads under an object's key into that object's handle.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from .. import dtypes
-from ..protos import Message, values
+from .. import dtypes, protos
+from ..protos import values
 from ..protos.graphs import data_inputs, function_attrs, source_node
 from ..protos.objects import ObjectGraph
 
@@ -56,7 +58,7 @@ def find_links(objects: ObjectGraph) -> Links:
     return Links(saved | used, saved, nodes)
 
 
-def _restored_arguments(restore: Message) -> Iterator[tuple[str, int]]:
+def _restored_arguments(restore: protos.FunctionDef) -> Iterator[tuple[str, int]]:
     """Each checkpoint key, with the position of the handle that its value goes into."""
     handles = {
         arg.name: position

@@ -3,12 +3,15 @@
 The C API's loader takes the graph as it is, so it fails on what only Python mends.
 """
 
+from __future__ import annotations
+
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from .. import protos
 from .._c.importing import ImportOptions
 from .._core.config import Config, checked_config
 from .._graph.graph import Graph, backend_of
@@ -19,7 +22,6 @@ from .._values.fields import ConfigProto
 from .._values.traversal import closure
 from .._values.wire import integer
 from ..errors import NotFoundError
-from ..protos import Message
 from ..protos.files import CHECKPOINT
 from ..protos.graphs import (
     drop_dangling_colocations,
@@ -35,7 +37,7 @@ MUST_COMPILE = "_XlaMustCompile"
 """The attr that `jit_compile` sets, on a function and on its calls."""
 
 
-def import_graph(graph_def: Message) -> Graph:
+def import_graph(graph_def: protos.GraphDef) -> Graph:
     drop_dangling_colocations(graph_def)
     graph = Graph()
     add_graph_def(
@@ -45,7 +47,10 @@ def import_graph(graph_def: Message) -> Graph:
 
 
 def restore(
-    meta_graph: Message, links: Links, folder: Path, config: Config | bytes | None
+    meta_graph: protos.MetaGraphDef,
+    links: Links,
+    folder: Path,
+    config: Config | bytes | None,
 ) -> Session:
     """A session with the model's variables, assets and tables. Changes `meta_graph`."""
     if links.handles:
@@ -72,7 +77,7 @@ def restore(
     return session
 
 
-def asset_path(folder: Path, asset: Message) -> bytes:
+def asset_path(folder: Path, asset: protos.AssetFileDef) -> bytes:
     return os.fsencode(folder / "assets" / asset.filename)
 
 
@@ -85,7 +90,7 @@ def _lenient(config: Config | bytes | None) -> Config | bytes:
     return replace(config, soft_placement=True, place_pruned_graph=pruned)
 
 
-def _leave_to_xla(graph_def: Message) -> None:
+def _leave_to_xla(graph_def: protos.GraphDef) -> None:
     """Keep Grappler out of compiled functions, as it is in Python.
 
     It would fold their constants with other kernels, which draw other random numbers.
@@ -108,7 +113,7 @@ def _has_work(graph: Graph, target: str) -> bool:
     return bool(op.type != "NoOp" or op.control_inputs)
 
 
-def _give_each_object_one_state(graph_def: Message, links: Links) -> None:
+def _give_each_object_one_state(graph_def: protos.GraphDef, links: Links) -> None:
     nodes = {node.name: node for node in graph_def.node}
     for number, name in links.handles.items():
         node = nodes[source_node(name)]
@@ -118,12 +123,12 @@ def _give_each_object_one_state(graph_def: Message, links: Links) -> None:
             nodes[twin].attr["shared_name"].s = node.attr["shared_name"].s
 
 
-def _name_tables(graph_def: Message, creator: Message) -> None:
+def _name_tables(graph_def: protos.GraphDef, creator: protos.NodeDef) -> None:
     """An anonymous table lasts as long as its handle, and a session keeps no handles.
 
     `creator` makes a resource itself, or calls the function that does.
     """
-    places = {"": [creator]}
+    places: dict[str, Sequence[protos.NodeDef]] = {"": [creator]}
     if functions := list(function_attrs(creator)):
         bodies = function_bodies(graph_def)
 

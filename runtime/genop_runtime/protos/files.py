@@ -1,14 +1,17 @@
 """Telling the kinds of model file apart, and reading those that are protobufs."""
 
+from __future__ import annotations
+
 import os
 import re
 from enum import Enum
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+from .. import protos
 from .._values.wire import check_size
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError, NotFoundError
-from . import Message, graph_message, new, parse
+from .messages import GraphHolder, graph_message, parse_text
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 
@@ -25,7 +28,6 @@ _TEXT_MESSAGES = {
     b"graph_def": "MetaGraphDef",
     **dict.fromkeys([b"node", b"library", b"version", b"versions"], "GraphDef"),
 }
-_ASSET_URL = "type.googleapis.com/tensorflow.AssetFileDef"
 _TABLE_END = bytes.fromhex("57fb808b247547db")
 
 
@@ -55,7 +57,7 @@ class ModelFile(NamedTuple):
     kind: Kind
     path: Path
     """A SavedModel's folder, a checkpoint's prefix, or else the file."""
-    message: Message = None
+    message: GraphHolder | None = None
     """The GraphDef or MetaGraphDef, which had to be read to be told apart."""
 
 
@@ -93,25 +95,13 @@ def misplaced(path: Path, found: ModelFile | None, wanted: str) -> Error:
     return NotFoundError(f"{path} is not {wanted}: {why}")
 
 
-def parse_text(kind: str, data: bytes) -> Message:
-    """A message in text format. All but a GraphDef may have fields unknown to genop."""
-    from google.protobuf import text_format
-
+def _parse_text(kind: str, data: bytes) -> Any:
+    """Parse a text file. Unknown fields are an error only in a GraphDef."""
     try:
         text = data.decode("utf-8-sig")
-        text = re.sub(rf"(?m)^\s*\[{_ASSET_URL}\]", "spelt_out_asset", text)
-        message = text_format.Parse(
-            text, new(kind), allow_unknown_field=kind != "GraphDef"
-        )
-    except (text_format.ParseError, UnicodeDecodeError) as error:
+    except UnicodeDecodeError as error:
         raise InvalidArgumentError(str(error)) from None
-    for meta_graph in getattr(message, "meta_graphs", ()):
-        for collection in meta_graph.collection_def.values():
-            for item in collection.any_list.value:
-                if item.HasField("spelt_out_asset"):
-                    asset = item.spelt_out_asset.SerializeToString()
-                    item.CopyFrom(new("Any", type_url=_ASSET_URL, value=asset))
-    return message
+    return parse_text(kind, text, skip_unknown_fields=kind != "GraphDef")
 
 
 def _identify(path: Path) -> ModelFile | None:
@@ -136,7 +126,9 @@ def _checkpoint_in(folder: Path) -> ModelFile | None:
     """The one that the folder's state file calls the latest, or else its only one."""
     indexes = list(folder.glob("*.index"))
     if (state := folder / "checkpoint").is_file():
-        latest = parse_text("CheckpointState", state.read_bytes()).model_checkpoint_path
+        latest = _parse_text(
+            "CheckpointState", state.read_bytes()
+        ).model_checkpoint_path
         # By name alone, since the folder may have moved.
         indexes = [index for index in indexes if index.stem == Path(latest).name]
     if len(indexes) != 1:
@@ -156,12 +148,14 @@ def _by_content(path: Path) -> ModelFile | None:
     if data.endswith(_TABLE_END):  # The format of TensorFlow 0.x.
         return ModelFile(Kind.CHECKPOINT, path)
     if (field := _FIRST_FIELD.match(data)) and field[1] in _TEXT_MESSAGES:
-        message = parse_text(_TEXT_MESSAGES[field[1]], data)
+        message = _parse_text(_TEXT_MESSAGES[field[1]], data)
     elif (message := graph_message(data)) is None:
         return None
     return ModelFile(_MESSAGE_KINDS[message.DESCRIPTOR.name], path, message)
 
 
-def parse_model_file(name: str, data: bytes) -> Message:
+def parse_model_file(name: str, data: bytes) -> protos.SavedModel:
     """The content of one of MODEL_FILES."""
-    return (parse_text if name.endswith("txt") else parse)("SavedModel", data)
+    read = _parse_text if name.endswith("txt") else protos.parse
+    model: protos.SavedModel = read("SavedModel", data)
+    return model

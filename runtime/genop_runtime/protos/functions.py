@@ -1,5 +1,7 @@
 """A saved `tf.function`: its Python parameters, and the traces that were kept of it."""
 
+from __future__ import annotations
+
 import inspect
 import re
 from collections.abc import Mapping
@@ -7,8 +9,7 @@ from inspect import Parameter
 from keyword import iskeyword
 from typing import NamedTuple
 
-from .. import dtypes
-from . import Message
+from .. import dtypes, protos
 from .forms import Form
 from .specs import Structure, TensorSpec, components_in, show, specs_in, structure
 
@@ -43,7 +44,9 @@ class FunctionSpec(NamedTuple):
     """Its dtypes were declared, so arrays of other dtypes are converted to them."""
 
 
-def function_spec(saved: Message, meta_graph: Message) -> FunctionSpec:
+def function_spec(
+    saved: protos.SavedObject, meta_graph: protos.MetaGraphDef
+) -> FunctionSpec:
     """Describe a SavedObject that is a function or a bare concrete function."""
     if saved.HasField("bare_concrete_function"):
         return _bare(saved.bare_concrete_function, meta_graph)
@@ -58,7 +61,7 @@ def function_spec(saved: Message, meta_graph: Message) -> FunctionSpec:
     return FunctionSpec(signature, tuple(traces), converts)
 
 
-def _signature(spec: Message) -> inspect.Signature:
+def _signature(spec: protos.FunctionSpec) -> inspect.Signature:
     declared = structure(spec.fullargspec)
     names = declared.args[spec.is_method or declared.args[:1] == ["self"] :]
     defaults = dict(zip(names[::-1], (declared.defaults or ())[::-1], strict=False))
@@ -81,7 +84,7 @@ def _signature(spec: Message) -> inspect.Signature:
 def _trace(
     name: str,
     signature: inspect.Signature,
-    meta_graph: Message,
+    meta_graph: protos.MetaGraphDef,
     given: Structure = None,
 ) -> Trace:
     saved = meta_graph.object_graph_def.concrete_functions[name]
@@ -91,7 +94,9 @@ def _trace(
     return Trace(name, arguments, result, tuple(saved.bound_inputs))
 
 
-def _bare(bare: Message, meta_graph: Message) -> FunctionSpec:
+def _bare(
+    bare: protos.SavedObject.BareConcreteFunction, meta_graph: protos.MetaGraphDef
+) -> FunctionSpec:
     """One trace, saved without its function. Its Python arguments need no repeating."""
     name = bare.concrete_function_name
     try:
@@ -109,7 +114,9 @@ def _bare(bare: Message, meta_graph: Message) -> FunctionSpec:
     return FunctionSpec(signature, (trace,), converts=True)
 
 
-def _flat(bare: Message, meta_graph: Message) -> FunctionSpec:
+def _flat(
+    bare: protos.SavedObject.BareConcreteFunction, meta_graph: protos.MetaGraphDef
+) -> FunctionSpec:
     """A trace with no Python parameters, as from a TF1 graph, takes tensors."""
     name = bare.concrete_function_name
     saved = meta_graph.object_graph_def.concrete_functions[name]
@@ -119,8 +126,8 @@ def _flat(bare: Message, meta_graph: Message) -> FunctionSpec:
         inputs = next(
             f.signature.input_arg for f in library if f.signature.name == name
         )
-        inputs = inputs[: len(inputs) - len(saved.bound_inputs)]
-        specs = [TensorSpec("", dtypes.from_code(arg.type), None) for arg in inputs]
+        explicit = inputs[: len(inputs) - len(saved.bound_inputs)]
+        specs = [TensorSpec("", dtypes.from_code(arg.type), None) for arg in explicit]
     names = [re.sub(r"\W|^(?=\d)", "_", key) for key in bare.argument_keywords]
     names = [f"{key}_" if iskeyword(key) else key for key in names]
     signature = _ANY_ARGUMENTS

@@ -1,10 +1,12 @@
 """Work on GraphDefs that needs no library."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from .. import protos
 from .._values.facts import facts
-from . import Message
 
 
 def source_node(edge: str) -> str:
@@ -12,11 +14,11 @@ def source_node(edge: str) -> str:
     return edge.removeprefix("^").partition(":")[0]
 
 
-def data_inputs(node: Message) -> list[str]:
+def data_inputs(node: protos.NodeDef) -> list[str]:
     return [edge for edge in node.input if not edge.startswith("^")]
 
 
-def drop_dangling_colocations(graph_def: Message) -> None:
+def drop_dangling_colocations(graph_def: protos.GraphDef) -> None:
     """Remove colocation with absent nodes. Python ignores it, and the C API fails."""
     colocated = [node for node in graph_def.node if "_class" in node.attr]
     names = {f"loc:@{node.name}".encode() for node in graph_def.node if colocated}
@@ -25,22 +27,24 @@ def drop_dangling_colocations(graph_def: Message) -> None:
         groups[:] = [group for group in groups if group in names]
 
 
-def function_bodies(graph_def: Message) -> dict[str, Message]:
+def function_bodies(graph_def: protos.GraphDef) -> dict[str, Sequence[protos.NodeDef]]:
     return {f.signature.name: f.node_def for f in graph_def.library.function}
 
 
-def function_attrs(node: Message) -> Iterator[str]:
+def function_attrs(node: protos.NodeDef) -> Iterator[str]:
     """The names of the functions that a node's attrs refer to."""
     return functions_in(node.attr.values())
 
 
-def functions_in(attr_values: Iterable[Message]) -> Iterator[str]:
+def functions_in(attr_values: Iterable[protos.AttrValue]) -> Iterator[str]:
     for value in attr_values:
         functions = [value.func] if value.HasField("func") else value.list.func
         yield from (function.name for function in functions if function.name)
 
 
-def op_counts(graph_def: Message, *, reachable_only: bool = False) -> Counter[str]:
+def op_counts(
+    graph_def: protos.GraphDef, *, reachable_only: bool = False
+) -> Counter[str]:
     """How often each op type occurs, in the graph and in its function library."""
     bodies = function_bodies(graph_def)
     unvisited = dict(bodies) if reachable_only else {}
@@ -56,16 +60,16 @@ def op_counts(graph_def: Message, *, reachable_only: bool = False) -> Counter[st
     return counts
 
 
-def output_types(node: Message, op_def: Message) -> list[int]:
+def output_types(node: protos.NodeDef, op_def: protos.OpDef) -> list[int]:
     """The DataType of each of a node's outputs."""
     return [code for codes in output_groups(node, op_def).values() for code in codes]
 
 
-def output_groups(node: Message, op_def: Message) -> dict[str, list[int]]:
+def output_groups(node: protos.NodeDef, op_def: protos.OpDef) -> dict[str, list[int]]:
     """The DataTypes of a node's outputs, by the OpDef's name for each one or list."""
     attrs = {attr.name: attr.default_value for attr in op_def.attr} | dict(node.attr)
 
-    def types(arg: Message) -> list[int]:
+    def types(arg: protos.OpDef.ArgDef) -> list[int]:
         if arg.type_list_attr:
             return list(attrs[arg.type_list_attr].list.type)
         count: int = attrs[arg.number_attr].i if arg.number_attr else 1
@@ -74,7 +78,7 @@ def output_groups(node: Message, op_def: Message) -> dict[str, list[int]]:
     return {arg.name: types(arg) for arg in op_def.output_arg}
 
 
-def rename_variable(node: Message, name: str) -> None:
+def rename_variable(node: protos.NodeDef, name: str) -> None:
     """Keep a variable that is named after its node apart from that node's copies."""
     if facts(node.op).is_resource_variable:
         shared_name = node.attr["shared_name"]

@@ -1,15 +1,17 @@
 """Reading what a SavedModel says of itself, without the library."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import dtypes
+from .. import dtypes, protos
 from .._values.facts import facts
 from .._values.host import Array
 from .._values.shapes import Shape
 from ..errors import Error, InvalidArgumentError, NotFoundError
-from . import Message, parse, values
+from . import values
 from .files import MODEL_FILES, Kind, identify, misplaced, parse_model_file
 from .specs import TensorSpec as TensorSpec
 from .specs import tensor_spec
@@ -37,7 +39,7 @@ class ModelSource(NamedTuple):
     data: bytes
 
     @staticmethod
-    def read(path: Path) -> "ModelSource":
+    def read(path: Path) -> ModelSource:
         if not (found := identify(path)) or found.kind is not Kind.SAVED_MODEL:
             raise misplaced(path, found, Kind.SAVED_MODEL.noun)
         if not found.path.is_dir():
@@ -48,7 +50,7 @@ class ModelSource(NamedTuple):
         except OSError as error:
             raise NotFoundError(f"{file}: {error.strerror}") from None
 
-    def parse(self) -> Message:
+    def parse(self) -> protos.SavedModel:
         try:
             model = parse_model_file(self.file.name, self.data)
         except Error as error:
@@ -58,11 +60,13 @@ class ModelSource(NamedTuple):
         return model
 
 
-def read_saved_model(path: Path) -> Message:
+def read_saved_model(path: Path) -> protos.SavedModel:
     return ModelSource.read(path).parse()
 
 
-def select_graph(model: Message, tags: Collection[str] | None, path: object) -> Message:
+def select_graph(
+    model: protos.SavedModel, tags: Collection[str] | None, path: object
+) -> protos.MetaGraphDef:
     """The graph with exactly these tags; by default the only or the serving one."""
     if tags is None and len(model.meta_graphs) == 1:
         return model.meta_graphs[0]
@@ -74,13 +78,13 @@ def select_graph(model: Message, tags: Collection[str] | None, path: object) -> 
     raise NotFoundError(f"{path} has no graph tagged {sorted(wanted)}; use {choices}")
 
 
-def signature_defs(meta_graph: Message) -> dict[str, Message]:
+def signature_defs(meta_graph: protos.MetaGraphDef) -> dict[str, protos.SignatureDef]:
     """The signatures meant for callers, by key."""
     signatures = sorted(meta_graph.signature_def.items())
     return {k: v for k, v in signatures if not k.startswith(RESERVED_KEYS)}
 
 
-def signature_specs(meta_graph: Message) -> dict[str, SignatureSpec]:
+def signature_specs(meta_graph: protos.MetaGraphDef) -> dict[str, SignatureSpec]:
     return {
         key: SignatureSpec(
             tensor_specs(signature.inputs),
@@ -91,7 +95,7 @@ def signature_specs(meta_graph: Message) -> dict[str, SignatureSpec]:
     }
 
 
-def tensor_specs(infos: Mapping[str, Message]) -> dict[str, TensorSpec]:
+def tensor_specs(infos: Mapping[str, protos.TensorInfo]) -> dict[str, TensorSpec]:
     return {key: tensor_spec(infos[key]) for key in sorted(infos)}
 
 
@@ -101,7 +105,7 @@ def is_variable(op_type: str) -> bool:
     return known.is_resource_variable or known.is_ref_variable
 
 
-def node_variables(graph_def: Message) -> dict[str, VariableSpec]:
+def node_variables(graph_def: protos.GraphDef) -> dict[str, VariableSpec]:
     """A graph's variables, by the names of their nodes."""
     return {
         node.name: VariableSpec(
@@ -113,14 +117,14 @@ def node_variables(graph_def: Message) -> dict[str, VariableSpec]:
     }
 
 
-def asset_defs(meta_graph: Message) -> list[Message]:
+def asset_defs(meta_graph: protos.MetaGraphDef) -> list[protos.AssetFileDef]:
     """The AssetFileDefs, which TF1 keeps in a collection."""
     collected = collection(meta_graph, "saved_model_assets").any_list.value
-    older = [parse("AssetFileDef", item.value) for item in collected]
+    older = [protos.parse("AssetFileDef", item.value) for item in collected]
     return list(meta_graph.asset_file_def) or older
 
 
-def init_ops(meta_graph: Message) -> list[str]:
+def init_ops(meta_graph: protos.MetaGraphDef) -> list[str]:
     """What must run once the variables are restored."""
     key = "__saved_model_init_op"
     if key in meta_graph.signature_def:
@@ -130,11 +134,11 @@ def init_ops(meta_graph: Message) -> list[str]:
             return list(names)
     local = collection(meta_graph, "local_variables").bytes_list.value
     return [
-        *(parse("VariableDef", variable).initializer_name for variable in local),
+        *(protos.parse("VariableDef", variable).initializer_name for variable in local),
         *collection(meta_graph, "table_initializer").node_list.value,
     ]
 
 
-def collection(meta_graph: Message, key: str) -> Message:
+def collection(meta_graph: protos.MetaGraphDef, key: str) -> protos.CollectionDef:
     """A CollectionDef, empty if there is none. Indexing would add one."""
-    return meta_graph.collection_def.get(key) or parse("CollectionDef", b"")
+    return meta_graph.collection_def.get(key) or protos.new("CollectionDef")

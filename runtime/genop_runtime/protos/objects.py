@@ -1,12 +1,14 @@
 """The Python objects that a TF2 model was saved from, and their attribute paths."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from .. import dtypes
-from . import Message, values
+from .. import dtypes, protos
+from . import values
 from .models import VariableSpec, node_variables
 
 if TYPE_CHECKING:
@@ -20,7 +22,7 @@ _RESOURCE_METHODS = "_create_resource", "_initialize", "_destroy_resource"
 class ObjectGraph:
     """Objects go by their numbers. A TF1 model has none."""
 
-    def __init__(self, meta_graph: Message) -> None:
+    def __init__(self, meta_graph: protos.MetaGraphDef) -> None:
         self.meta_graph = meta_graph
         self.nodes = meta_graph.object_graph_def.nodes
         self.traces = meta_graph.object_graph_def.concrete_functions
@@ -100,7 +102,7 @@ class ObjectGraph:
         bare = saved.bare_concrete_function.concrete_function_name
         return [bare] if bare else list(saved.function.concrete_functions)
 
-    def function(self, number: int) -> "FunctionSpec":
+    def function(self, number: int) -> FunctionSpec:
         from .functions import function_spec  # No signature needs it.
 
         return function_spec(self.nodes[number], self.meta_graph)
@@ -120,13 +122,13 @@ class ObjectGraph:
         return None
 
 
-def function_specs(meta_graph: Message) -> dict[str, "FunctionSpec"]:
+def function_specs(meta_graph: protos.MetaGraphDef) -> dict[str, FunctionSpec]:
     """What `model.functions` lists."""
     objects = ObjectGraph(meta_graph)
     return {path: objects.function(n) for path, n in objects.functions.items()}
 
 
-def variable_specs(meta_graph: Message) -> dict[str, VariableSpec]:
+def variable_specs(meta_graph: protos.MetaGraphDef) -> dict[str, VariableSpec]:
     """What `model.variables` lists."""
     if not (objects := ObjectGraph(meta_graph)).nodes:
         return node_variables(meta_graph.graph_def)

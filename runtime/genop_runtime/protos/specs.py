@@ -1,16 +1,18 @@
 """What a model takes and gives: tensors, composites of them, and nests of those."""
 
+from __future__ import annotations
+
 from collections import namedtuple
 from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple, Self, TypeAlias
 
-from .. import dtypes
+from .. import dtypes, protos
 from .._values.host import Value
 from .._values.nests import flatten, map_structure
 from .._values.shapes import Shape
 from ..dtypes import DType
-from . import Message, values
+from . import values
 
 Structure: TypeAlias = Value
 """Nested lists, tuples, named tuples and dicts, with specs or Python values as leaves.
@@ -35,7 +37,7 @@ class TensorSpec(NamedTuple):
         return "dense"
 
     @property
-    def components(self) -> tuple["TensorSpec", ...]:
+    def components(self) -> tuple[TensorSpec, ...]:
         """The dense tensors that carry the value, in TensorFlow's order."""
         return (self,)
 
@@ -92,7 +94,7 @@ class CompositeSpec(TensorSpec):
         return f"CompositeSpec{self.__getnewargs__()}"
 
 
-def tensor_spec(info: Message) -> TensorSpec:
+def tensor_spec(info: protos.TensorInfo) -> TensorSpec:
     """The spec in a signature's TensorInfo."""
     if info.HasField("composite_tensor"):
         spec = _composite(info.composite_tensor.type_spec)
@@ -109,7 +111,7 @@ def tensor_spec(info: Message) -> TensorSpec:
     return _sparse(shape, dtype, *names)
 
 
-def structure(proto: Message) -> Structure:
+def structure(proto: protos.StructuredValue) -> Structure:
     """The content of a StructuredValue. A dict's keys come sorted."""
     content = (kind := proto.WhichOneof("kind")) and getattr(proto, kind)
     match kind:
@@ -183,7 +185,7 @@ def _named_tuple(name: str, *fields: str) -> type:
     return namedtuple(name, fields, rename=True)
 
 
-def _composite(proto: Message) -> TensorSpec:
+def _composite(proto: protos.TypeSpecProto) -> TensorSpec:
     state = structure(proto.type_state)
     if proto.type_spec_class == proto.SPARSE_TENSOR_SPEC:
         return _sparse(*state)

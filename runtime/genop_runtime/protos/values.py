@@ -1,15 +1,16 @@
 """Reading Python values out of AttrValue, TensorProto and TensorShapeProto."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 
 import numpy as np
 
-from .. import dtypes
+from .. import dtypes, protos
 from .._values.host import Array, Value
 from .._values.shapes import Shape, from_dims
 from ..errors import InvalidArgumentError
-from . import Message
 
 # TensorProto's field for each dtype's elements; the other dtypes use int_val.
 _ELEMENT_FIELDS = {
@@ -27,14 +28,16 @@ _ELEMENT_FIELDS = {
 }
 
 
-def attr_value(value: Message, function: Callable[[str], object] = str) -> Value:
+def attr_value(
+    value: protos.AttrValue, function: Callable[[str], object] = str
+) -> Value:
     """An AttrValue's content. Strings are `str` if they are UTF-8, else `bytes`.
 
     Args:
         function: Gives what is to stand for the function of a given name.
     """
 
-    def read(field: str, item: Message) -> object:
+    def read(field: str, item: Value) -> object:
         return function(item.name) if field == "func" else element(field, item)
 
     if (field := value.WhichOneof("value")) != "list":
@@ -43,16 +46,16 @@ def attr_value(value: Message, function: Callable[[str], object] = str) -> Value
     return [read(field.name, item) for field, items in lists for item in items]
 
 
-def element(field: str, item: Message) -> Value:
+def element(field: str, item: Value) -> Value:
     """The content of one of AttrValue's fields, or one item of its list form."""
     return _READERS[field](item) if field in _READERS else item
 
 
-def shape(proto: Message) -> Shape | None:
+def shape(proto: protos.TensorShapeProto) -> Shape | None:
     return None if proto.unknown_rank else from_dims(dim.size for dim in proto.dim)
 
 
-def tensor(proto: Message) -> Array:
+def tensor(proto: protos.TensorProto) -> Array:
     dtype = dtypes.from_code(proto.dtype)
     dims = [dim.size for dim in proto.tensor_shape.dim]
     count = math.prod(dims)
@@ -71,7 +74,7 @@ def tensor(proto: Message) -> Array:
         ) from None
 
 
-def _elements(proto: Message, dtype: dtypes.DType, count: int) -> Array:
+def _elements(proto: protos.TensorProto, dtype: dtypes.DType, count: int) -> Array:
     content = proto.tensor_content or proto.float8_val
     if content and dtype is dtypes.string:
         return np.array(_split_strings(content, count), dtype=object)
@@ -107,7 +110,7 @@ def _string(data: bytes) -> str | bytes:
         return data
 
 
-_READERS: dict[str, Callable[[Message], object]] = {
+_READERS: dict[str, Callable[[Value], object]] = {
     "s": _string,
     "type": dtypes.from_code,
     "shape": shape,

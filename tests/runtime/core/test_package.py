@@ -6,7 +6,7 @@ import pytest
 
 import genop_runtime as rt
 from genop_runtime.wrappers import Arg, Attr, Op, Package
-from tests.support import FIXTURES, evaluate, import_package
+from tests.support import FIXTURES, evaluate, import_package, python
 
 FORMAT_1 = FIXTURES / "format_1" / "frozen_ops"
 
@@ -50,3 +50,15 @@ def test_what_the_library_lacks_names_both_versions(scope):
         scope.apply(neg, None, (1,), (0.25,))
     assert "'gently'" in str(raised.value)
     assert evaluate(scope, scope.apply(neg, None, (1,), (float("0.5"),))) == -1
+
+
+def test_no_module_imports_protobuf_until_a_message_is_needed():
+    code = """
+        import pkgutil, sys, genop_runtime as rt
+        for module in pkgutil.walk_packages(rt.__path__, "genop_runtime."):
+            __import__(module.name)
+        assert "google.protobuf" not in sys.modules
+        assert type(rt.op_def("NoOp")) is rt.protos.OpDef
+        assert not hasattr(rt.protos, "Unheard")
+    """
+    python(code)

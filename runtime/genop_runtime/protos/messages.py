@@ -1,0 +1,94 @@
+"""Making and parsing messages by the name of their type."""
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from ..errors import ArgumentTypeError, InvalidArgumentError
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor_pool import DescriptorPool
+
+    from . import GraphDef, MetaGraphDef, SavedModel
+
+GraphHolder: TypeAlias = "SavedModel | MetaGraphDef | GraphDef"
+
+_LOADERS = {
+    "SavedModel": "rt.load_saved_model",
+    "MetaGraphDef": "rt.load_graph",
+    "GraphDef": "rt.load_graph",
+}
+
+
+def new(kind: str, /, **fields: object) -> Any:
+    """A message of the type called `kind`, such as "OpList"."""
+    return message_class(kind)(**fields)
+
+
+def parse(kind: str, data: bytes) -> Any:
+    from google.protobuf.message import DecodeError
+
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise ArgumentTypeError(f"expected a serialized {kind}, got {type(data)}")
+    try:
+        return message_class(kind).FromString(bytes(data))
+    except DecodeError:
+        why = "the data is truncated or in another format"
+    if kind in _LOADERS and (other := graph_message(bytes(data))):
+        actual = other.DESCRIPTOR.name
+        why = f"it is a {actual}, whose file {_LOADERS[actual]} reads"
+    raise InvalidArgumentError(f"not a binary {kind}: {why}")
+
+
+def parse_text(kind: str, text: str, *, skip_unknown_fields: bool) -> Any:
+    """Parse a message in text format. An error starts with its line and column."""
+    from google.protobuf import text_format
+
+    try:
+        return text_format.Parse(
+            text,
+            new(kind),
+            descriptor_pool=_pool(),
+            allow_unknown_field=skip_unknown_fields,
+        )
+    except (text_format.ParseError, ValueError) as error:
+        raise InvalidArgumentError(str(error)) from None
+
+
+def graph_message(data: bytes) -> "GraphHolder | None":
+    """Binary data as whichever message it is, of those that hold a graph."""
+    from google.protobuf.message import DecodeError
+
+    for kind in _LOADERS:
+        try:
+            message: GraphHolder = message_class(kind).FromString(data)
+        except DecodeError:
+            continue
+        holders = getattr(message, "meta_graphs", [message])
+        for holder in holders[:1]:
+            graph: GraphDef = getattr(holder, "graph_def", holder)
+            # Bytes of one type often parse as another, but not into valid nodes.
+            are_valid = all(n.name and n.op and n.op.isprintable() for n in graph.node)
+            if are_valid and (graph.node or graph.versions.producer):
+                return message
+    return None
+
+
+@cache
+def message_class(kind: str) -> Any:
+    from google.protobuf.message_factory import GetMessageClass
+
+    return GetMessageClass(_pool().FindMessageTypeByName(f"genop.{kind}"))
+
+
+@cache
+def _pool() -> "DescriptorPool":
+    # Unlike a generated _pb2 module, a descriptor set suits every protobuf release.
+    from google.protobuf.descriptor_pb2 import FileDescriptorSet
+    from google.protobuf.descriptor_pool import DescriptorPool
+
+    descriptors = Path(__file__).with_name("genop.binpb").read_bytes()
+    pool = DescriptorPool()
+    for file in FileDescriptorSet.FromString(descriptors).file:
+        pool.Add(file)
+    return pool
