@@ -1,4 +1,4 @@
-"""Timing rivals in alternation, so that a noisy machine slows them all alike."""
+"""Timing implementations in alternation, so that noise slows them all alike."""
 
 import statistics
 import subprocess

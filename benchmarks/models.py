@@ -61,10 +61,10 @@ def our_step(images: Any, labels: Any) -> Work:
         h = ops.max_pool(s, ops.relu(s, h), STRIDES, STRIDES, "VALID")
     logits = ops.mean(s, h, [1, 2]) @ dense
     loss = ops.mean(s, ops.sparse_softmax_cross_entropy_with_logits(s, logits, y)[0], 0)
-    slopes = rt.gradients(s, loss, weights)
+    grads = rt.gradients(s, loss, weights)
     steps = [
         w.assign_sub(s, ops.mul(s, g, RATE))
-        for w, g in zip(weights, slopes)
+        for w, g in zip(weights, grads)
         if g is not None
     ]
     session = rt.Session(s.graph)
@@ -84,9 +84,9 @@ def their_step(images: Any, labels: Any) -> Work:
             logits = tf.reduce_mean(h, [1, 2]) @ dense
             losses = tf.nn.sparse_softmax_cross_entropy_with_logits(y, logits)
             loss = tf.reduce_mean(losses)
-        slopes: Any = tape.gradient(loss, weights)
-        for weight, slope in zip(weights, slopes):
-            weight.assign_sub(RATE * slope)
+        grads: Any = tape.gradient(loss, weights)
+        for weight, grad in zip(weights, grads):
+            weight.assign_sub(RATE * grad)
         return loss
 
     traced, batch = tf.function(step), (tf.constant(images), tf.constant(labels))

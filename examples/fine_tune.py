@@ -23,9 +23,9 @@ errors, _ = ops.sparse_softmax_cross_entropy_with_logits(s, logits, examples["y"
 loss = ops.mean(s, errors, 0)
 weights = list(model.variables.handles.values())
 train = [
-    ops.assign_sub_variable_op(s, weight, 0.1 * slope)
-    for weight, slope in zip(weights, rt.gradients(s, loss, weights))
-    if slope is not None
+    ops.assign_sub_variable_op(s, weight, 0.1 * grad)
+    for weight, grad in zip(weights, rt.gradients(s, loss, weights))
+    if grad is not None
 ]
 losses = [model.session.run(loss, {x: examples["x"]}, targets=train) for _ in range(50)]
 print(f"loss: {losses[0]:.2f} -> {losses[-1]:.2f}")

@@ -25,7 +25,7 @@ INSTALLS = "git clone ", "make", "pip install ", "pre-commit install"
 """These set up the environment that the tests run in."""
 FOR_OTHER_LAYERS = {
     "backend",
-    "family",
+    "error_state",
     "find_function",
     "output",
     "owner",

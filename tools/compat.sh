@@ -29,7 +29,7 @@ check() {
 # As an oracle, 2.15 lacks two ops' gradients, and its Keras 2 gives other names.
 check_oldest() {
   check -k "not (Softsign or AdjustContrastv2 or test_a_signature_call_loads_nothing_else \
-    or test_variables_go_by_their_authors_names or test_updates_through_handles)"
+    or test_variables_are_found_by_path_or_name or test_updates_through_handles)"
 }
 
 # Each dependency, and this machine's TensorFlow, pinned to its floor.

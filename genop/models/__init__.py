@@ -1,1 +1,1 @@
-"""SavedModels and graphs in: describing them, and calling one for `genop run`."""
+"""Reading SavedModels and graph files, and calling one for `genop run`."""

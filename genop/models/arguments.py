@@ -1,4 +1,4 @@
-"""A model's inputs from the command line: JSON, or the content of a file."""
+"""Parsing a model's inputs from the command line: JSON, or a file's content."""
 
 import base64
 import json
@@ -16,7 +16,7 @@ from ..files import read_bytes, read_text
 from ..messages import GenopError
 from .graphs import MAX_MODEL_BYTES
 
-# The JSON objects that stand for something else, by their keys.
+# The JSON objects that encode other values, by their keys.
 _OBJECTS: Mapping[frozenset[str], Callable[..., object]] = {
     frozenset({"b64"}): lambda b64: base64.b64decode(b64, validate=True),
     frozenset({"real", "imag"}): complex,
@@ -27,7 +27,7 @@ _MEMBER = re.compile(r"(.*\.npz)(?:\[(.*)\])?", re.IGNORECASE | re.DOTALL)
 
 
 def parse_inputs(inputs: Sequence[str], examples: Sequence[str]) -> dict[str, object]:
-    """Each is `KEY=JSON` or `KEY=@FILE`."""
+    """Parse `--input` and `--example` flags, each `KEY=JSON` or `KEY=@FILE`."""
     found: dict[str, object] = {}
     flags = [("--input", x) for x in inputs] + [("--example", x) for x in examples]
     for flag, assignment in flags:
@@ -38,7 +38,7 @@ def parse_inputs(inputs: Sequence[str], examples: Sequence[str]) -> dict[str, ob
             raise GenopError(f"{flag} {key}: it is given twice")
         try:
             value = _read(text[1:], key) if text.startswith("@") else _parse(text)
-            found[key] = _encode(value) if flag == "--example" else value
+            found[key] = _encode_examples(value) if flag == "--example" else value
         except (GenopError, rt.Error, TypeError, ValueError, RecursionError) as error:
             raise GenopError(f"{flag} {key}: {error}") from None
     return found
@@ -46,19 +46,19 @@ def parse_inputs(inputs: Sequence[str], examples: Sequence[str]) -> dict[str, ob
 
 def _parse(text: str) -> object:
     try:
-        return json.loads(text, object_hook=_revive)
+        return json.loads(text, object_hook=_decode_object)
     except json.JSONDecodeError as error:
         raise GenopError(
             f"not JSON ({error}); text needs double quotes, and a file's name an @"
         ) from None
 
 
-def _revive(fields: dict[str, object]) -> object:
+def _decode_object(fields: dict[str, object]) -> object:
     make = _OBJECTS.get(frozenset(fields))
     return make(**fields) if make else fields
 
 
-def _encode(value: Any) -> object:
+def _encode_examples(value: Any) -> object:
     records = value if isinstance(value, list) else [value]
     encoded = [*map(rt.encode_example, records)]
     return encoded if isinstance(value, list) else encoded[0]
@@ -73,16 +73,16 @@ def _read(name: str, key: str) -> object:
         return read_bytes(path, MAX_MODEL_BYTES)
     try:
         if archive:
-            return _member(path, archive[2], key)
+            return _read_npz_array(path, archive[2], key)
         with path.open("rb") as file:
-            return np.lib.format.read_array(file)  # Which refuses pickles.
+            return np.lib.format.read_array(file)  # This rejects pickles.
     except (OSError, ValueError, MemoryError, zipfile.BadZipFile) as error:
         why = getattr(error, "strerror", error)
         raise GenopError(f"cannot read {path}: {why}") from None
 
 
-def _member(path: Path, chosen: str | None, key: str) -> object:
-    """The chosen array, or else the only one, or else the one named like the input."""
+def _read_npz_array(path: Path, chosen: str | None, key: str) -> object:
+    """Return the `chosen` array, or else the only one, or else the one named `key`."""
     with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
         names = archive.files
         if (name := chosen or (names[0] if len(names) == 1 else key)) not in names:

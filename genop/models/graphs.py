@@ -1,4 +1,4 @@
-"""Reading a SavedModel or a graph file, without the library."""
+"""Reading a SavedModel or a graph file, without libtensorflow."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from genop_runtime import InvalidArgumentError, protos
-from genop_runtime.protos.files import Kind, ModelFile, identify, misplaced
+from genop_runtime.protos.files import Kind, ModelFile, identify, wrong_file_error
 from genop_runtime.protos.graphs import op_counts
 from genop_runtime.protos.models import read_saved_model
 
@@ -17,7 +17,7 @@ MAX_MODEL_BYTES = 2**31
 
 
 def find(path: Path) -> ModelFile:
-    """A SavedModel, a graph file or a checkpoint."""
+    """Identify a SavedModel, graph file or checkpoint; raise for anything else."""
     is_text = path.suffix.lower() in TEXT_SUFFIXES and path.is_file()
     try:
         found = identify(path)
@@ -25,17 +25,17 @@ def find(path: Path) -> ModelFile:
         if not is_text:
             raise
         found = None
-    if not found and is_text:  # This reader passes over a newer TensorFlow's fields.
+    if not found and is_text:  # This reader skips a newer TensorFlow's fields.
         found = ModelFile(
             Kind.GRAPH, path, read_message(path, "GraphDef", MAX_MODEL_BYTES)
         )
     if not found or found.kind in (Kind.KERAS, Kind.LITE):
-        raise misplaced(path, found, "a SavedModel, a graph or a checkpoint")
+        raise wrong_file_error(path, found, "a SavedModel, a graph or a checkpoint")
     return found
 
 
 def meta_graphs(found: ModelFile) -> list[protos.MetaGraphDef]:
-    """A SavedModel's graphs, or a file's one. A GraphDef gets no tags."""
+    """Return a model's MetaGraphDefs. A GraphDef is wrapped in one without tags."""
     message = found.message
     if found.kind is Kind.SAVED_MODEL and message is None:
         message = read_saved_model(found.path)

@@ -10,9 +10,9 @@ from genop_runtime.protos.files import Kind, ModelFile
 
 from ..files import replace_file
 from ..messages import GenopError, count
-from .ends import ends
+from .graph_signatures import infer_signature
 from .graphs import find, meta_graphs
-from .results import named, to_json, to_npz
+from .results import name_outputs, to_json, to_npz
 
 _DEFAULT = "serving_default"
 
@@ -21,7 +21,7 @@ _DEFAULT = "serving_default"
 class Request:
     inputs: Mapping[str, object]
     outputs: Sequence[str]
-    """Those to give; none stands for all."""
+    """The outputs to return; if empty, all of them."""
     signature: str | None
     function: str | None
     tags: Sequence[str] | None
@@ -29,7 +29,7 @@ class Request:
 
 
 def run(path: Path, request: Request, out: Path | None) -> str:
-    """The outputs as JSON or, with `out`, a report on writing them there."""
+    """Run the model. Return its outputs as JSON, or write them to `out` and say so."""
     if out and out.suffix != ".npz":
         raise GenopError(f"--out {out}: expected a name ending in .npz")
     found = find(path)
@@ -73,7 +73,7 @@ def _call(model: rt.SavedModel, request: Request) -> Mapping[str, object]:
         raise GenopError(
             f"choose a --signature of {keys} or a --function of {[*model.functions]}"
         )
-    outputs = named(model.functions[function](**request.inputs))
+    outputs = name_outputs(model.functions[function](**request.inputs))
     if unknown := [key for key in request.outputs if key not in outputs]:
         raise GenopError(
             f"{function} has no output {unknown[0]!r}; it has {[*outputs]}"
@@ -84,7 +84,7 @@ def _call(model: rt.SavedModel, request: Request) -> Mapping[str, object]:
 def _run_graph(found: ModelFile, request: Request) -> Mapping[str, object]:
     [meta_graph] = meta_graphs(found)
     graph = rt.load_graph(found.path)
-    inputs, outputs, _ = ends(meta_graph.graph_def, graph)
+    inputs, outputs, _ = infer_signature(meta_graph.graph_def, graph)
     if not (fetches := request.outputs or [*outputs]):
         raise GenopError("the graph has no evident output: name a tensor with --output")
     with rt.Session(graph, config=rt.Config(soft_placement=True)) as session:
@@ -100,7 +100,7 @@ def _run_graph(found: ModelFile, request: Request) -> Mapping[str, object]:
 def _batched(
     inputs: Mapping[str, object], specs: Mapping[str, rt.TensorSpec]
 ) -> dict[str, object]:
-    """One file or one record is a batch of one, for an input that takes a batch."""
+    """Wrap a single file or record in a list, for each input of rank 1."""
     vectors = {key for key, spec in specs.items() if len(spec.shape or ()) == 1}
     return {
         key: [value] if isinstance(value, bytes) and key in vectors else value

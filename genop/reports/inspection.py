@@ -1,4 +1,4 @@
-"""`genop inspect`: what a model takes, gives and holds, and the ops that it needs."""
+"""`genop inspect`: a model's inputs, outputs and variables, and the ops it needs."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from genop_runtime.protos.models import (
 from genop_runtime.protos.objects import ObjectGraph, function_specs, variable_specs
 
 from ..messages import count, note
-from ..models.ends import ends
+from ..models.graph_signatures import infer_signature
 from ..models.graphs import meta_graphs, ops_used
 from ..ops.sources import choose
 
@@ -37,10 +37,10 @@ class Spec(Array):
 
 class Variable(Array):
     name: str
-    """The one that it was made with. The key of a TF2 variable is its path."""
+    """The name that it was created with. The key of a TF2 variable is its path."""
 
 
-class Sides(TypedDict):
+class Signature(TypedDict):
     inputs: dict[str, Spec]
     outputs: dict[str, Spec]
 
@@ -53,12 +53,12 @@ class Function(TypedDict):
 class Graph(TypedDict):
     tags: list[str]
     tensorflow: str | None
-    signatures: dict[str, Sides]
+    signatures: dict[str, Signature]
     functions: dict[str, Function]
     variables: dict[str, Variable]
     assets: list[str]
     inputs: NotRequired[dict[str, Spec]]
-    """With `outputs`, for a graph file."""
+    """Present, like `outputs`, only for a graph file."""
     outputs: NotRequired[dict[str, Spec]]
 
 
@@ -85,9 +85,9 @@ def inspect(found: ModelFile, op_libraries: Sequence[Path]) -> Report:
     described = [*map(_graph, graphs)]
     if found.kind is not Kind.SAVED_MODEL:
         loaded = None if missing else _load(found.path, op_libraries)
-        sides = _sides(*ends(graphs[0].graph_def, loaded))
-        described[0]["inputs"] = sides["inputs"]
-        described[0]["outputs"] = sides["outputs"]
+        signature = _signature(*infer_signature(graphs[0].graph_def, loaded))
+        described[0]["inputs"] = signature["inputs"]
+        described[0]["outputs"] = signature["outputs"]
     return {
         "graphs": described,
         "ops": dict(sorted(used.items(), key=lambda item: (-item[1], item[0]))),
@@ -103,7 +103,7 @@ def inspect_checkpoint(prefix: Path) -> CheckpointReport:
 
 
 def _load(path: Path, op_libraries: Sequence[Path]) -> rt.Graph | None:
-    """Only the library can infer shapes."""
+    """Load the graph, since only libtensorflow infers shapes; None on failure."""
     try:
         for library in op_libraries:
             rt.load_op_library(library)
@@ -118,22 +118,22 @@ def _graph(meta_graph: protos.MetaGraphDef) -> Graph:
     return {
         "tags": sorted(meta_graph.meta_info_def.tags),
         "tensorflow": meta_graph.meta_info_def.tensorflow_version or None,
-        "signatures": {key: _sides(*spec) for key, spec in signatures.items()},
+        "signatures": {key: _signature(*spec) for key, spec in signatures.items()},
         "functions": {path: _function(functions[path]) for path in sorted(functions)},
         "variables": _variables(meta_graph),
         "assets": sorted({asset.filename for asset in asset_defs(meta_graph)}),
     }
 
 
-def _sides(
+def _signature(
     inputs: Mapping[str, rt.TensorSpec],
     outputs: Mapping[str, rt.TensorSpec],
     optional: Collection[str],
-) -> Sides:
-    taken = {key: _spec(spec) for key, spec in inputs.items()}
-    for key in taken.keys() & optional:
-        taken[key]["optional"] = True
-    return {"inputs": taken, "outputs": {k: _spec(x) for k, x in outputs.items()}}
+) -> Signature:
+    input_specs = {key: _spec(spec) for key, spec in inputs.items()}
+    for key in input_specs.keys() & optional:
+        input_specs[key]["optional"] = True
+    return {"inputs": input_specs, "outputs": {k: _spec(x) for k, x in outputs.items()}}
 
 
 def _variables(meta_graph: protos.MetaGraphDef) -> dict[str, Variable]:
@@ -185,27 +185,27 @@ def _graph_lines(graph: Graph) -> Iterator[str]:
     yield f"Graph tagged {', '.join(graph['tags'])}" if graph["tags"] else "Graph"
     if graph["tensorflow"]:
         yield f"  saved by TensorFlow {graph['tensorflow']}"
-    yield from _side_lines("  ", graph.get("inputs", {}), graph.get("outputs", {}))
-    for key, sides in graph["signatures"].items():
+    yield from _signature_lines("  ", graph.get("inputs", {}), graph.get("outputs", {}))
+    for key, signature in graph["signatures"].items():
         yield f"  signature {key}"
-        yield from _side_lines("    ", **sides)
+        yield from _signature_lines("    ", **signature)
     for path, function in graph["functions"].items():
         yield f"  function {path}{function['parameters']}"
         yield from (f"    {trace}" for trace in function["traces"])
     for key, variable in graph["variables"].items():
-        is_told = variable["name"] in (key, "Variable")  # TensorFlow's default.
-        name = "" if is_told else f", named {variable['name']}"
+        is_redundant = variable["name"] in (key, "Variable")  # TensorFlow's default.
+        name = "" if is_redundant else f", named {variable['name']}"
         yield f"  variable {key}: {_show(variable)}{name}"
     yield from (f"  asset {name}" for name in graph["assets"])
 
 
-def _side_lines(
+def _signature_lines(
     indent: str, inputs: Mapping[str, Spec], outputs: Mapping[str, Spec]
 ) -> Iterator[str]:
-    for side, specs in ("input", inputs), ("output", outputs):
+    for direction, specs in ("input", inputs), ("output", outputs):
         for key, spec in specs.items():
             optional = ", optional" * ("optional" in spec)
-            yield f"{indent}{side:6} {key}: {_show_spec(spec)}{optional}"
+            yield f"{indent}{direction:6} {key}: {_show_spec(spec)}{optional}"
 
 
 def _show_spec(spec: Spec) -> str:
@@ -222,7 +222,7 @@ def _show(array: Array) -> str:
 
 
 def _printable(lines: Sequence[str]) -> str:
-    """A model's names may hold line breaks, or a terminal's escape codes."""
+    """Join lines, escaping any line breaks or terminal codes in a model's names."""
     return "\n".join(
         line if line.isprintable() else line.encode("unicode_escape").decode()
         for line in lines

@@ -32,26 +32,26 @@ _Result = TypeVar("_Result")
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 
-class _Rows(Protocol[_Item]):
-    """Lists and tuples at any depth. Unlike a recursive Sequence, it fits no `str`."""
+class _NestedList(Protocol[_Item]):
+    """Nested lists and tuples. Unlike a recursive Sequence, it excludes `str`."""
 
-    def __iter__(self) -> "Iterator[_Item | _Rows[_Item]]": ...
+    def __iter__(self) -> "Iterator[_Item | _NestedList[_Item]]": ...
     def __contains__(self, item: object, /) -> bool: ...
     @property
-    def index(self) -> object: ...  # Which arrays, dicts and sets lack.
+    def index(self) -> object: ...  # Excludes arrays, dicts and sets.
 
 
-_Nested: TypeAlias = _Item | _Rows[_Item]
+_Nested: TypeAlias = _Item | _NestedList[_Item]
 Only: TypeAlias = _Nested[_Scalar | NDArray[_Scalar] | _Item]
-"""Arrays of one scalar type and Python values of one class, in any lists."""
+"""Arrays of one scalar type and Python values of one class, in nested lists."""
 Bools: TypeAlias = Only[np.bool_, bool]
 Integers: TypeAlias = Only[np.integer[Any], int]
 Floats: TypeAlias = Only[np.floating[Any], float]
 Complexes: TypeAlias = Only[np.complexfloating[Any, Any], complex]
 Strings: TypeAlias = Only[np.character | np.object_, str | bytes]
 
-_Classes: TypeAlias = Mapping[tuple[str, ...], Callable[..., object]]
-"""The named tuple that stands for a dict with these keys."""
+_ResultClasses: TypeAlias = Mapping[tuple[str, ...], Callable[..., object]]
+"""For each tuple of dict keys, the named tuple to return in that dict's place."""
 
 
 class _Default:
@@ -60,11 +60,11 @@ class _Default:
 
 
 DEFAULT: Any = _Default()
-"""Stands for the default that was saved with the model, of whatever type."""
+"""Passed for an argument to use the default that was saved with the model."""
 
 
 class Interface(NamedTuple):
-    """What a client needs of its model."""
+    """The signatures and functions that a client requires its model to have."""
 
     tags: Sequence[str] | None
     signatures: Mapping[str, Form]
@@ -72,7 +72,7 @@ class Interface(NamedTuple):
 
 
 class Client:
-    """Loads a model's folder, and checks that it still fits the generated methods."""
+    """Base class of generated clients. Loads a model and checks its interface."""
 
     _interface: ClassVar[Interface]
 
@@ -81,12 +81,11 @@ class Client:
             as_path(path), self._interface.tags, config
         )
         """The model itself, with its variables and its untyped calls."""
-        if misfits := "".join(f"\n  {why}" for why in _misfits(self._interface, model)):
+        if problems := [*_mismatches(self._interface, model)]:
             model.close()
-            raise FailedPreconditionError(
-                f"{path} does not fit the client {type(self).__module__}; if it is the "
-                f"right model, run `genop client` again.{misfits}"
-            )
+            advice = "if it is the right model, run `genop client` again."
+            title = f"{path} does not fit the client {type(self).__module__}; {advice}"
+            raise FailedPreconditionError("\n  ".join([title, *problems]))
 
     def close(self) -> None:
         """Cancel any calls in progress and release the model's state."""
@@ -99,38 +98,41 @@ class Client:
         self.close()
 
     def _run(self, key: str, inputs: Mapping[str, object]) -> dict[str, Value]:
-        return self.saved_model.signatures[key].run(_given(inputs))
+        return self.saved_model.signatures[key].run(_without_defaults(inputs))
 
     def _call(  # type: ignore[type-var]  # The generated method states the result.
         self,
         path: str,
         args: Sequence[object],
         kwargs: Mapping[str, object],
-        classes: _Classes,
+        classes: _ResultClasses,
     ) -> _Result:
         function = self.saved_model.functions[path]
         saved = [*function.__signature__.parameters.values()]
         args = [saved[n].default if x is DEFAULT else x for n, x in enumerate(args)]
-        result: _Result = _named(function(*args, **_given(kwargs)), classes)
+        returned = function(*args, **_without_defaults(kwargs))
+        result: _Result = _to_named_tuples(returned, classes)
         return result
 
 
-def _given(arguments: Mapping[str, object]) -> dict[str, object]:
+def _without_defaults(arguments: Mapping[str, object]) -> dict[str, object]:
     return {key: value for key, value in arguments.items() if value is not DEFAULT}
 
 
-def _named(result: Value, classes: _Classes) -> Value:
-    """A function's result, with named tuples for its dicts and tuples for its lists."""
+def _to_named_tuples(result: Value, classes: _ResultClasses) -> Value:
+    """Convert a result's dicts to named tuples, and its lists to tuples."""
     if not is_nest(result):
         return result
     if not isinstance(fields := as_dict(result), dict):
-        return tuple(_named(item, classes) for item in result)
+        return tuple(_to_named_tuples(item, classes) for item in result)
     if tuple(fields) not in classes:  # From a trace that is newer than the client.
         return result
-    return classes[tuple(fields)](*(_named(x, classes) for x in fields.values()))
+    items = (_to_named_tuples(item, classes) for item in fields.values())
+    return classes[tuple(fields)](*items)
 
 
-def _misfits(interface: Interface, model: SavedModel) -> Iterator[str]:
+def _mismatches(interface: Interface, model: SavedModel) -> Iterator[str]:
+    """Yield a line for each way in which `model` does not match `interface`."""
     for key, form in interface.signatures.items():
         if not (signature := model.signatures.get(key)):
             yield f"signature {key} is gone; the model has {[*model.signatures]}"

@@ -23,7 +23,7 @@ class DType:
         self.code = code
         """Its number in TensorFlow's DataType."""
         self.is_opaque = name in ("resource", "variant")
-        """Whether its tensors have no host value."""
+        """Whether it is resource or variant, whose tensors have no NumPy value."""
         BY_CODE[code] = BY_NAME[name] = self
 
     @cached_property
@@ -33,7 +33,7 @@ class DType:
             raise ArgumentTypeError(f"a {self} tensor is opaque: it has no host value")
         name = "object" if self.name == "string" else self.name.removeprefix("q")
         if name not in np.sctypeDict:
-            import_module("ml_dtypes")  # Teaches NumPy bfloat16 and its kin.
+            import_module("ml_dtypes")  # Registers bfloat16 and others with NumPy.
         if name not in np.sctypeDict:
             raise UnimplementedError(f"{self} needs a newer release of ml_dtypes")
         return np.dtype(name)
@@ -46,7 +46,7 @@ class DType:
 
 
 def from_code(code: int) -> DType:
-    """The dtype with this number in TensorFlow's DataType; a ref gives its base."""
+    """Return the dtype with this DataType number; for a ref, its base dtype."""
     try:
         return BY_CODE[code % REF_OFFSET]
     except KeyError:

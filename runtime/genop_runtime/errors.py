@@ -10,10 +10,10 @@ class Error(Exception):
     code: ClassVar[int]
     """TensorFlow's status code."""
     stack: StackSummary | None = None
-    """Where the error arose, if a scope deferred it."""
+    """Where the error was raised, if a scope deferred it."""
 
     def within(self, context: str) -> Self:
-        """The same error, with `context` in front of its message."""
+        """Return a copy of the error with `context` in front of its message."""
         return type(self)(f"{context}: {self}")
 
 
@@ -36,7 +36,7 @@ class InvalidArgumentError(Error, ValueError):
 
 
 class DeadlineExceededError(Error):
-    """The run outlasted its timeout."""
+    """The run took longer than its timeout."""
 
     code = 4
 
@@ -135,15 +135,15 @@ class IndexOutOfRangeError(InvalidArgumentError, IndexError):
 
 
 class WrongGradientError(InvalidArgumentError, AssertionError):
-    """`check_gradients` found a gradient that finite differences contradict."""
+    """`check_gradients` found a gradient that differs from finite differences."""
 
 
 class NoNodeError(ArgumentTypeError, AttributeError):
-    """An eager result was asked for what only a graph's node has."""
+    """An eager result was asked for an attribute that only graph nodes have."""
 
 
 class AbsentError(FailedPreconditionError, AttributeError):
-    """An object's state leaves it without an attribute that its class has."""
+    """An attribute is unavailable in the object's current state."""
 
 
 class MissingOpError(NotFoundError):

@@ -26,7 +26,7 @@ class Speedups(NamedTuple):
 
 @cache
 def speedups() -> Speedups:
-    """What runs the hot paths in this process: the C extension, or Python and why."""
+    """Return the C extension if it is in use, and a description for `doctor`."""
     if os.environ.get(_PURE, "") not in ("", "0"):
         return Speedups(None, f"pure Python, as {_PURE} asks")
     try:
@@ -39,7 +39,7 @@ def speedups() -> Speedups:
 
 
 def locate() -> Location:
-    """The library to load: the variable's, else the wheel's, else the system's."""
+    """Find libtensorflow: by GENOP_LIBTENSORFLOW, in the wheel, or on the system."""
     if chosen := os.environ.get(VARIABLE):
         if not os.path.isfile(chosen):
             raise NotFoundError(f"{VARIABLE} is {chosen}, which is not a file")
@@ -60,7 +60,7 @@ def locate() -> Location:
 
 
 def wheel_folder() -> Path | None:
-    """The installed `tensorflow` package's folder, found without importing it."""
+    """Return the installed `tensorflow` package's folder, without importing it."""
     spec = importlib.util.find_spec("tensorflow")
     return Path(spec.origin).parent if spec and spec.origin else None
 

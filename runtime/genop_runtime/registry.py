@@ -1,4 +1,4 @@
-"""The ops that the loaded library knows, and loading more of them."""
+"""Queries of the loaded library's op registry, and loading custom-op libraries."""
 
 from __future__ import annotations
 
@@ -14,17 +14,17 @@ from .errors import Error, FailedPreconditionError, NotFoundError
 
 
 def tensorflow_version() -> str:
-    """The version of the loaded libtensorflow, such as "2.22.0"."""
+    """Return the version of the loaded libtensorflow, such as "2.22.0"."""
     return process.version()
 
 
 def op_list() -> bytes:
-    """Every registered op, as a serialized OpList."""
+    """Return every registered op, as a serialized OpList."""
     return process.op_list()
 
 
 def op_def(op_type: str) -> protos.OpDef:
-    """The OpDef message of a registered op."""
+    """Return the OpDef message of a registered op."""
     try:
         data = process.op_def(op_type)
     except NotFoundError:
@@ -35,7 +35,7 @@ def op_def(op_type: str) -> protos.OpDef:
 
 
 def missing_ops(op_types: Iterable[str]) -> list[str]:
-    """Those of `op_types` that are not registered, sorted."""
+    """Return those of `op_types` that are not registered, sorted."""
     missing = []
     for op_type in sorted(op_types):
         try:
@@ -46,7 +46,7 @@ def missing_ops(op_types: Iterable[str]) -> list[str]:
 
 
 def kernels(op_type: str) -> list[protos.KernelDef]:
-    """The KernelDef messages registered for an op."""
+    """Return the KernelDef messages registered for an op."""
     return list(protos.parse("KernelList", process.kernel_list(op_type)).kernel)
 
 
@@ -65,46 +65,46 @@ class OpLibrary:
         return sorted(op.name for op in protos.parse("OpList", self.op_list).op)
 
 
-_by_content: dict[bytes, OpLibrary] = {}
+_by_digest: dict[bytes, OpLibrary] = {}
 _loading = threading.Lock()
 
 
 def load_op_library(path: str | os.PathLike[str]) -> OpLibrary:
     """Register the ops and kernels of a shared library. This runs its code.
 
-    Loading the same library again, by any path or as a copy, gives the same result.
+    Loading the same library again, by any path or as a copy, returns the same object.
     """
     import hashlib
 
-    # Given a second spelling TensorFlow reports no ops; a copy breaks the kernels.
-    real = Path(path).resolve()
+    # Loading by a second path would report no ops, and a copy breaks the kernels.
+    real_path = Path(path).resolve()
     try:
-        with real.open("rb") as file:
-            content = hashlib.file_digest(file, "sha256").digest()
+        with real_path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").digest()
     except OSError as error:
         raise NotFoundError(f"cannot read {path}: {error.strerror}") from None
     version = tensorflow_version()
     with _loading:
-        if content not in _by_content:
-            if any(loaded.path == real for loaded in _by_content.values()):
+        if digest not in _by_digest:
+            if any(loaded.path == real_path for loaded in _by_digest.values()):
                 raise FailedPreconditionError(
                     f"{path} has changed since it was loaded: restart the process"
                 )
             try:
-                ops = process.load_library(os.fsencode(real))
+                ops = process.load_library(os.fsencode(real_path))
             except Error as error:
-                raise _explain(error, path, version) from None
-            _by_content[content] = OpLibrary(real, ops)
-        return _by_content[content]
+                raise _load_error(error, path, version) from None
+            _by_digest[digest] = OpLibrary(real_path, ops)
+        return _by_digest[digest]
 
 
 def is_custom(op_type: str) -> bool:
     """Whether `load_op_library` registered this op."""
     with _loading:
-        return any(op_type in library.op_types for library in _by_content.values())
+        return any(op_type in library.op_types for library in _by_digest.values())
 
 
-def _explain(error: Error, path: object, version: str) -> Error:
+def _load_error(error: Error, path: object, version: str) -> Error:
     if "undefined symbol" in str(error) or "libtensorflow_framework" in str(error):
         return FailedPreconditionError(
             f"{path} was built for another TensorFlow than the loaded {version}, or "

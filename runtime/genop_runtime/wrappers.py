@@ -37,7 +37,7 @@ _Result = TypeVar("_Result")
 
 
 def frozen_array(dtype: DType, shape: Sequence[int], items: Sequence[object]) -> Array:
-    """The default of a tensor attr."""
+    """Return a read-only array, for the default of a tensor attr."""
     array = to_array(items, dtype).reshape(shape)
     array.flags.writeable = False
     return array
@@ -46,6 +46,6 @@ def frozen_array(dtype: DType, shape: Sequence[int], items: Sequence[object]) ->
 def deprecated_alias(
     function: Callable[_Parameters, _Result], message: str
 ) -> Callable[_Parameters, _Result]:
-    """`function` under an old name, which warns when it is called."""
+    """Return a wrapper of `function` that warns when it is called."""
     alias = functools.wraps(function)(lambda *args, **kwargs: function(*args, **kwargs))
     return deprecated(message)(alias)

@@ -1,17 +1,17 @@
-// Reaching libtensorflow's functions and cffi's objects.
+// Access to libtensorflow's functions and cffi's objects.
 #include "speedups.h"
 
 struct Functions tf;
 struct PointerTypes pointer_to;
 
-// Two entries of the table through which every module that cffi compiles calls it.
+// Two entries of cffi's C API table, which all of its compiled modules use.
 enum { FROM_C_POINTER = 10, TO_C_POINTER = 11 };
 static PyObject* (*from_c_pointer)(void* pointer, PyObject* type);
 static void* (*to_c_pointer)(PyObject* cdata, PyObject* type);
 static PyObject* ffi_gc;
 static bool is_connected;
 
-bool takes(Py_ssize_t expected, Py_ssize_t given) {
+bool has_args(Py_ssize_t expected, Py_ssize_t given) {
   if (given == expected) return true;
   PyErr_Format(PyExc_TypeError, "expected %zd arguments, got %zd", expected, given);
   return false;
@@ -40,19 +40,19 @@ static bool find(const char* name, void* function) {
   return found && unwrap(found, function);
 }
 
-// Fills `tf` from Python's `lib`, which loads the library or says why it must not run.
+// Fills `tf` from Python's `lib`, which loads the library or raises.
 bool connected(void) {
 #define FIND(name) &&find(#name, &tf.name)
   return is_connected || (is_connected = connect_to_cffi() FUNCTIONS(FIND));
 }
 
-// disconnect(): the next call asks `lib` again.
-TWIN(disconnect) {
+// disconnect(): makes the next call look its functions up in `lib` again.
+PY_FUNCTION(disconnect) {
   is_connected = false;
   return NONE;
 }
 
-// Zeroed, and with one more item, which marks the end.
+// Returns `count` zeroed items, and one more that marks the end.
 void* new_array(Py_ssize_t count, size_t item_size) {
   if (count < 0) return NULL;  // From a call that has failed.
   void* array = PyMem_Calloc(count + 1, item_size);
@@ -87,12 +87,12 @@ bool succeeded(TF_Status* status) {
   return false;
 }
 
-// The result points into `settings`, a tuple of pairs of bytes.
-Setting* read_settings(PyObject* settings) {
-  Py_ssize_t count = PyTuple_Size(settings);
-  Setting* read = new_array(count, sizeof *read);
+// The result points into `attrs`, a tuple of pairs of bytes.
+EncodedAttr* read_attrs(PyObject* attrs) {
+  Py_ssize_t count = PyTuple_Size(attrs);
+  EncodedAttr* read = new_array(count, sizeof *read);
   for (Py_ssize_t i = 0; read && i < count; i++) {
-    PyObject* pair = PyTuple_GetItem(settings, i);
+    PyObject* pair = PyTuple_GetItem(attrs, i);
     PyObject* value = PyTuple_GetItem(pair, 1);
     if (!value || PyBytes_AsStringAndSize(value, &read[i].value, &read[i].size) ||
         !(read[i].name = PyBytes_AsString(PyTuple_GetItem(pair, 0)))) {

@@ -1,4 +1,4 @@
-// The twins of the classes Tensor and EagerTensor, whose __init__ only fills four slots.
+// The constructors of Tensor and EagerTensor, whose __init__ only fills four slots.
 #include "speedups.h"
 
 static PyObject* construct(PyObject* type, PyObject* third, PyObject* const* args) {
@@ -11,11 +11,11 @@ static PyObject* construct(PyObject* type, PyObject* third, PyObject* const* arg
 }
 
 // Tensor(scope, owner, output, dtype)
-TWIN(Tensor) {
-  return takes(4, arg_count) ? construct(py.Tensor, names.output, args) : NULL;
+PY_FUNCTION(Tensor) {
+  return has_args(4, arg_count) ? construct(py.Tensor, names.output, args) : NULL;
 }
 
 // EagerTensor(scope, owner, handle, dtype)
-TWIN(EagerTensor) {
-  return takes(4, arg_count) ? construct(py.EagerTensor, names.handle, args) : NULL;
+PY_FUNCTION(EagerTensor) {
+  return has_args(4, arg_count) ? construct(py.EagerTensor, names.handle, args) : NULL;
 }

@@ -1,7 +1,7 @@
-// The twins in _c/eager.py.
+// The C implementations of functions in _c/eager.py.
 #include "speedups.h"
 
-// Uses all of `handles` up, even on failure.
+// Takes ownership of all of `handles`, even on failure.
 static PyObject* own_handles(TFE_TensorHandle** handles, int count, PyObject* context) {
   PyObject* list = PyList_New(count);
   for (int i = 0; i < count; i++) {
@@ -27,25 +27,25 @@ static bool add_inputs(TFE_Op* op, PyObject* operands, TF_Status* status) {
   return true;
 }
 
-// As Executor.arm.
-static bool arm(TFE_Op* op, PyObject* executor, TF_Status* status) {
+// As ReusableOp.reset.
+static bool reset(TFE_Op* op, PyObject* reusable, TF_Status* status) {
   const char *op_type, *device;
   PyObject* pairs;
-  Ref call = ATTR(executor, call);
+  Ref call = ATTR(reusable, call);
   if (!call || !PyArg_ParseTuple(call, "yyO", &op_type, &device, &pairs)) return false;
-  Array(Setting) settings = read_settings(pairs);
-  if (!settings) return false;
+  Array(EncodedAttr) attrs = read_attrs(pairs);
+  if (!attrs) return false;
   tf.TFE_OpReset(op, op_type, device, status);
   if (!succeeded(status)) return false;
-  for (Setting* each = settings; each->name; each++) {
+  for (EncodedAttr* each = attrs; each->name; each++) {
     tf.TFE_OpSetAttrValueProto(op, each->name, each->value, each->size, status);
   }
   return true;
 }
 
-// execute(executor, operands, count)
-TWIN(execute) {
-  if (!takes(3, arg_count) || !connected()) return NULL;
+// execute(reusable, operands, count)
+PY_FUNCTION(execute) {
+  if (!has_args(3, arg_count) || !connected()) return NULL;
   TFE_Op* op;
   Ref context = ATTR(args[0], context);
   Ref is_stateful = context ? ATTR(args[0], is_stateful) : NULL;
@@ -60,26 +60,26 @@ TWIN(execute) {
   Py_END_ALLOW_THREADS
   Ref outputs = succeeded(status) ? own_handles(handles, count, context) : NULL;
   if (!outputs) return NULL;
-  bool is_spent = is_stateful == Py_True || tf.TFE_OpGetFlatInputCount(op, status);
-  return !is_spent || arm(op, args[0], status) ? Py_NewRef(outputs) : NULL;
+  bool needs_reset = is_stateful == Py_True || tf.TFE_OpGetFlatInputCount(op, status);
+  return !needs_reset || reset(op, args[0], status) ? Py_NewRef(outputs) : NULL;
 }
 
 // new_handle(context, array, dtype)
-TWIN(new_handle) {
-  if (!takes(3, arg_count) || !connected()) return NULL;
-  __attribute__((cleanup(drop_filled))) Filled filled = {0};
+PY_FUNCTION(new_handle) {
+  if (!has_args(3, arg_count) || !connected()) return NULL;
+  __attribute__((cleanup(drop_input))) InputTensor input = {0};
   Ref context = ATTR(args[0], pointer);
-  if (!context || !fill(args[1], args[2], &filled)) return NULL;
+  if (!context || !make_input(args[1], args[2], &input)) return NULL;
   Status status = tf.TF_NewStatus();
-  TFE_TensorHandle* handle = tf.TFE_NewTensorHandle(filled.tensor, status);
+  TFE_TensorHandle* handle = tf.TFE_NewTensorHandle(input.tensor, status);
   return succeeded(status) ? own_handle(handle, context) : NULL;
 }
 
 // value_of(handle, dtype)
-TWIN(value_of) {
-  if (!takes(2, arg_count) || !connected()) return NULL;
+PY_FUNCTION(value_of) {
+  if (!has_args(2, arg_count) || !connected()) return NULL;
   TFE_TensorHandle* handle;
-  Ref element = ATTR(args[1], numpy);  // Refuses an opaque dtype.
+  Ref element = ATTR(args[1], numpy);  // Raises for an opaque dtype.
   int code = element ? code_of(args[1]) : -1;
   if (code < 0 || !unwrap_handle(args[0], &handle)) return NULL;
   if (code != tf.TFE_TensorHandleDataType(handle)) {

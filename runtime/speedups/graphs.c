@@ -1,9 +1,9 @@
-// The twin in _c/graphs.py.
+// The C implementation of add_simple_node, in _c/graphs.py.
 #include "speedups.h"
 
 enum { SUFFIX_BYTES = sizeof "_9223372036854775807" };
 
-// The outputs that `operands` stand for. The last has no operation.
+// Returns the TF_Output of each operand, then one whose operation is NULL.
 static TF_Output* read_inputs(PyObject* operands) {
   Ref tensors = PySequence_Tuple(operands);
   Py_ssize_t count = tensors ? PyTuple_Size(tensors) : -1;
@@ -44,25 +44,25 @@ static char* fresh_name(TF_Graph* graph, PyObject* next_suffix, PyObject* base) 
   return NULL;
 }
 
-// add_named(graph, op_type, base, operands, settings)
-TWIN(add_named) {
-  if (!takes(5, arg_count) || !connected()) return NULL;
+// add_simple_node(graph, op_type, base, operands, attrs)
+PY_FUNCTION(add_simple_node) {
+  if (!has_args(5, arg_count) || !connected()) return NULL;
   TF_Graph* graph;
   const char* op_type = PyBytes_AsString(args[1]);
   if (!op_type || !unwrap_attr(args[0], names.pointer, &graph)) return NULL;
   Array(TF_Output) inputs = read_inputs(args[3]);
-  Array(Setting) settings = inputs ? read_settings(args[4]) : NULL;
-  Ref next_suffix = settings ? ATTR(args[0], next_suffix) : NULL;
+  Array(EncodedAttr) attrs = inputs ? read_attrs(args[4]) : NULL;
+  Ref next_suffix = attrs ? ATTR(args[0], next_suffix) : NULL;
   Array(char) name = next_suffix ? fresh_name(graph, next_suffix, args[2]) : NULL;
   if (!name) return NULL;
 
   // Only finishing frees a description, so nothing may fail from here until then.
   Status status = tf.TF_NewStatus();
-  TF_OperationDescription* draft = tf.TF_NewOperation(graph, op_type, name);
-  for (TF_Output* each = inputs; each->oper; each++) tf.TF_AddInput(draft, *each);
-  for (Setting* each = settings; each->name; each++) {
-    tf.TF_SetAttrValueProto(draft, each->name, each->value, each->size, status);
+  TF_OperationDescription* description = tf.TF_NewOperation(graph, op_type, name);
+  for (TF_Output* each = inputs; each->oper; each++) tf.TF_AddInput(description, *each);
+  for (EncodedAttr* each = attrs; each->name; each++) {
+    tf.TF_SetAttrValueProto(description, each->name, each->value, each->size, status);
   }
-  TF_Operation* node = tf.TF_FinishOperation(draft, status);
+  TF_Operation* node = tf.TF_FinishOperation(description, status);
   return node || succeeded(status) ? wrap(node, pointer_to.node) : NULL;
 }

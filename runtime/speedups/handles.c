@@ -1,10 +1,11 @@
-// An eager tensor's handle. It does what `own` does, at less cost.
+// The owner of a TFE_TensorHandle, which costs less than Python's `own`.
+// See Note [Ownership under interrupts].
 #include "speedups.h"
 
 typedef struct {
   PyObject_HEAD
   TFE_TensorHandle* pointer;
-  PyObject* context;  // The cycle collector cannot see this, so it never goes first.
+  PyObject* context;  // Hidden from the cycle collector, so it is never freed first.
 } Handle;
 
 static PyTypeObject* handle_type;
@@ -12,7 +13,7 @@ static bool may_free = true;
 
 static void drop_handle(Handle* handle) {
   if (may_free) {
-    // The last handle of a resource may wait for its threads.
+    // Freeing a resource's last handle may wait for its threads.
     int code = tf.TFE_TensorHandleDataType(handle->pointer);
     bool may_wait = code == TF_RESOURCE || code == TF_VARIANT;
     PyThreadState* thread = may_wait ? PyEval_SaveThread() : NULL;
@@ -35,7 +36,7 @@ bool define_handle(void) {
   return (handle_type = (PyTypeObject*)PyType_FromSpec(&spec));
 }
 
-// Uses `pointer` up, even on failure. `context` is the owned TFE_Context.
+// Takes ownership of `pointer`, even on failure. `context` is the owned TFE_Context.
 PyObject* own_handle(TFE_TensorHandle* pointer, PyObject* context) {
   Handle* handle = PyObject_New(Handle, handle_type);
   if (!handle) {
@@ -54,7 +55,7 @@ bool unwrap_handle(PyObject* handle, TFE_TensorHandle** pointer) {
 }
 
 // stop_freeing()
-TWIN(stop_freeing) {
+PY_FUNCTION(stop_freeing) {
   may_free = false;
   return NONE;
 }

@@ -1,4 +1,4 @@
-// The twin in _c/runs.py.
+// The C implementation of run, in _c/runs.py.
 #include "speedups.h"
 
 // The arguments of TF_SessionRun, and the tensors that are still to be freed.
@@ -9,12 +9,12 @@ typedef struct {
   TF_Output *inputs, *outputs;
   const TF_Operation** targets;
   int feed_count, fetch_count, target_count;
-  Filled* filled;
+  InputTensor* feeds;
   TF_Tensor **fed, **fetched;
 } Run;
 
 static void drop_feeds(Run* run) {
-  for (int i = 0; run->filled && i < run->feed_count; i++) drop_filled(&run->filled[i]);
+  for (int i = 0; run->feeds && i < run->feed_count; i++) drop_input(&run->feeds[i]);
   run->feed_count = 0;
 }
 
@@ -23,7 +23,7 @@ static void drop_run(Run* run) {
   for (int i = 0; run->fetched && i < run->fetch_count; i++) {
     tf.TF_DeleteTensor(run->fetched[i]);
   }
-  PyMem_Free(run->filled);
+  PyMem_Free(run->feeds);
   PyMem_Free(run->fed);
   PyMem_Free(run->fetched);
 }
@@ -42,7 +42,7 @@ static bool set_up(Run* run, PyObject* runner, PyObject* session, PyObject* opti
          unwrap_attr(options, names.proto, &run->options) &&
          unwrap_attr(options, names.metadata, &run->metadata) &&
          unwrap_attr(options, names.partial, &run->partial) &&
-         (run->filled = new_array(run->feed_count, sizeof *run->filled)) &&
+         (run->feeds = new_array(run->feed_count, sizeof *run->feeds)) &&
          (run->fed = new_array(run->feed_count, sizeof *run->fed)) &&
          (run->fetched = new_array(run->fetch_count, sizeof *run->fetched));
 }
@@ -57,8 +57,8 @@ static bool load_feeds(Run* run, PyObject* runner, PyObject* given) {
     Ref convert = value ? ATTR(feed, convert) : NULL;
     Ref array = convert ? CALL(convert, value) : NULL;
     Ref dtype = array ? ATTR(feed, dtype) : NULL;
-    if (!dtype || !fill(array, dtype, &run->filled[i])) return false;
-    run->fed[i] = run->filled[i].tensor;
+    if (!dtype || !make_input(array, dtype, &run->feeds[i])) return false;
+    run->fed[i] = run->feeds[i].tensor;
   }
   return true;
 }
@@ -88,8 +88,8 @@ static PyObject* take_results(Run* run, PyObject* runner) {
 }
 
 // run(runner, session, values, options)
-TWIN(run) {
-  if (!takes(4, arg_count) || !connected()) return NULL;
+PY_FUNCTION(run) {
+  if (!has_args(4, arg_count) || !connected()) return NULL;
   __attribute__((cleanup(drop_run))) Run run = {0};
   if (!set_up(&run, args[0], args[1], args[3]) || !load_feeds(&run, args[0], args[2])) {
     return NULL;
@@ -98,6 +98,6 @@ TWIN(run) {
   Py_BEGIN_ALLOW_THREADS
   call(&run, status);
   Py_END_ALLOW_THREADS
-  drop_feeds(&run);  // First, so that a result that shares a feed's buffer can move.
+  drop_feeds(&run);  // First, so that a result sharing a feed's buffer needs no copy.
   return succeeded(status) ? take_results(&run, args[0]) : NULL;
 }

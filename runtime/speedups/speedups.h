@@ -1,8 +1,8 @@
-// Compiled twins of the runtime's hottest functions; see genop_runtime/_twins.py.
+// C implementations of the runtime's hottest functions; see genop_runtime/_extension.py.
 //
-// A twin takes and gives the same objects as the Python function of its name, cffi's
-// pointers included. It checks nothing about ops or values: its callers have done that,
-// and a case that is not plain goes back to Python.
+// Each takes and returns the same objects as the Python function of its name, cffi's
+// pointers included. It validates nothing about ops or values, since its callers have.
+// It passes unusual cases to the Python implementation.
 #pragma once
 
 #define Py_LIMITED_API 0x030B0000
@@ -14,12 +14,12 @@
 
 #include "tensorflow.h"
 
-#define TWINS(X) \
-  X(are_bytes) X(signature) X(Tensor) X(add_named) X(run) \
+#define IMPLEMENTED(X) \
+  X(are_bytes) X(cache_key) X(Tensor) X(add_simple_node) X(run) \
   X(EagerTensor) X(execute) X(new_handle) X(value_of)
 
-// What Python lends: `py.ndarray`, or a twin's own original, such as `py.value_of`.
-#define LENT(X) TWINS(X) \
+// Objects from Python: `py.ndarray`, or a Python implementation such as `py.value_of`.
+#define EXPORTED(X) IMPLEMENTED(X) \
   X(ffi) X(lib) X(deleter) X(status_error) X(new_tensor) X(take_value) \
   X(ndarray) X(empty) X(DType) X(SMALL_BYTES) X(HOST_TYPES) X(LIST_LIMITS)
 
@@ -30,17 +30,17 @@
   X(owner) X(partial) X(pointer) X(proto) X(scope) X(type)
 
 #define AS_OBJECT(name) PyObject* name;
-extern struct Lent { LENT(AS_OBJECT) } py;
+extern struct Exported { EXPORTED(AS_OBJECT) } py;
 extern struct Names { NAMES(AS_OBJECT) } names;
 extern struct PointerTypes { PyObject *any, *status, *tensor, *node; } pointer_to;
 
 #define ATTR(object, name) PyObject_GetAttr(object, names.name)
 #define CALL(...) PyObject_CallFunctionObjArgs(__VA_ARGS__, NULL)
 #define NONE Py_NewRef(Py_None)  // Py_RETURN_NONE, built on 3.12, is wrong on 3.11.
-#define TWIN(name) \
+#define PY_FUNCTION(name) \
   PyObject* name(PyObject* self, PyObject* const* args, Py_ssize_t arg_count)
 
-// Variables that let go of what they hold at the end of their block.
+// Variables that release what they hold at the end of their block.
 #define Ref __attribute__((cleanup(drop_ref))) PyObject*
 #define Status __attribute__((cleanup(drop_status))) TF_Status*
 #define View __attribute__((cleanup(PyBuffer_Release))) Py_buffer
@@ -52,10 +52,10 @@ static inline void drop_array(void* array) { PyMem_Free(*(void**)array); }
 
 // Below, false or NULL means that an exception is set, unless a comment says otherwise.
 
-// bridge.c: reaching libtensorflow, and cffi's objects.
-bool takes(Py_ssize_t expected, Py_ssize_t given);
+// bridge.c: access to libtensorflow's functions and cffi's objects.
+bool has_args(Py_ssize_t expected, Py_ssize_t given);
 bool connected(void);
-TWIN(disconnect);
+PY_FUNCTION(disconnect);
 void* new_array(Py_ssize_t count, size_t item_size);
 bool unwrap(PyObject* cdata, void* pointer);
 bool unwrap_attr(PyObject* object, PyObject* name, void* pointer);
@@ -66,24 +66,24 @@ bool succeeded(TF_Status* status);
 typedef struct {
   char *name, *value;
   Py_ssize_t size;
-} Setting;
-Setting* read_settings(PyObject* settings);  // Ends with one that has no name.
+} EncodedAttr;
+EncodedAttr* read_attrs(PyObject* attrs);  // Ends with an item whose name is NULL.
 
-// tensors.c: arrays in and out.
+// tensors.c: converting between arrays and TF_Tensors.
 typedef struct {
   TF_Tensor* tensor;
-  PyObject* owner;  // Of a tensor that Python made.
-} Filled;
-bool fill(PyObject* array, PyObject* dtype, Filled* filled);
-void drop_filled(Filled* filled);
+  PyObject* owner;  // Owns the tensor, if Python created it.
+} InputTensor;
+bool make_input(PyObject* array, PyObject* dtype, InputTensor* input);
+void drop_input(InputTensor* input);
 PyObject* take_value(TF_Tensor* tensor, PyObject* dtype);
 int code_of(PyObject* dtype);  // Negative on failure.
 
 // handles.c: owning an eager result.
 bool define_handle(void);
-TWIN(stop_freeing);
+PY_FUNCTION(stop_freeing);
 PyObject* own_handle(TFE_TensorHandle* pointer, PyObject* context);
 bool unwrap_handle(PyObject* handle, TFE_TensorHandle** pointer);
 
-#define DECLARE(name) TWIN(name);
-TWINS(DECLARE)
+#define DECLARE(name) PY_FUNCTION(name);
+IMPLEMENTED(DECLARE)

@@ -1,4 +1,4 @@
-// The functions of libtensorflow that the twins call, as in `tf.TF_NewStatus()`.
+// The functions of libtensorflow that the extension calls, as in `tf.TF_NewStatus()`.
 // Python finds them, so building needs neither the library nor its headers.
 #pragma once
 

@@ -2,19 +2,19 @@
 // The rest goes to Python's new_tensor and take_value.
 #include "speedups.h"
 
-enum { MAX_PLAIN_RANK = 32 };  // What every NumPy can hold.
+enum { MAX_FAST_RANK = 32 };  // What every NumPy can hold.
 
 int code_of(PyObject* dtype) {
   Ref code = ATTR(dtype, code);
   return code ? PyLong_AsLong(code) : -1;
 }
 
-static bool is_plain(int code, int rank, size_t size) {
-  if (!size || rank > MAX_PLAIN_RANK) return false;
+static bool has_fast_path(int code, int rank, size_t size) {
+  if (!size || rank > MAX_FAST_RANK) return false;
   return code == TF_STRING || size < PyLong_AsSize_t(py.SMALL_BYTES);
 }
 
-// TensorFlow calls this with the last user of the cells, on any thread.
+// TensorFlow calls this, on any thread, when it no longer needs the cells.
 static void free_strings(void* data, size_t size, void* unused) {
   TF_TString* cells = data;
   for (size_t i = 0; i < size / sizeof *cells; i++) tf.TF_StringDealloc(&cells[i]);
@@ -53,27 +53,27 @@ static TF_Tensor* copy_numbers(const Py_buffer* view, const int64_t* dims, int c
   return tensor;
 }
 
-// A tensor holding a copy of `array`, which has the NumPy form of `dtype`.
-bool fill(PyObject* array, PyObject* dtype, Filled* filled) {
+// Creates a tensor with a copy of `array`, whose NumPy dtype must match `dtype`.
+bool make_input(PyObject* array, PyObject* dtype, InputTensor* input) {
   View view = {0};
   int code = code_of(dtype);
   if (code < 0 || PyObject_GetBuffer(array, &view, PyBUF_STRIDES)) return false;
-  if (!is_plain(code, view.ndim, view.len) || !PyBuffer_IsContiguous(&view, 'C')) {
-    filled->owner = CALL(py.new_tensor, array, dtype);
-    return filled->owner && unwrap(filled->owner, &filled->tensor);
+  if (!has_fast_path(code, view.ndim, view.len) || !PyBuffer_IsContiguous(&view, 'C')) {
+    input->owner = CALL(py.new_tensor, array, dtype);
+    return input->owner && unwrap(input->owner, &input->tensor);
   }
-  int64_t dims[MAX_PLAIN_RANK];
+  int64_t dims[MAX_FAST_RANK];
   for (int axis = 0; axis < view.ndim; axis++) dims[axis] = view.shape[axis];
-  filled->tensor =
+  input->tensor =
       code == TF_STRING ? copy_strings(&view, dims) : copy_numbers(&view, dims, code);
-  return filled->tensor;
+  return input->tensor;
 }
 
-void drop_filled(Filled* filled) {
-  if (filled->owner) {
-    Py_DECREF(filled->owner);
+void drop_input(InputTensor* input) {
+  if (input->owner) {
+    Py_DECREF(input->owner);
   } else {
-    tf.TF_DeleteTensor(filled->tensor);
+    tf.TF_DeleteTensor(input->tensor);
   }
 }
 
@@ -112,11 +112,11 @@ static PyObject* copy_value(const TF_Tensor* tensor, PyObject* dtype, int code, 
   return rank ? Py_NewRef(array) : PyObject_GetItem(array, shape);
 }
 
-// Uses `tensor` up, even on failure.
+// Takes ownership of `tensor`, even on failure.
 PyObject* take_value(TF_Tensor* tensor, PyObject* dtype) {
   int code = code_of(dtype), rank = tf.TF_NumDims(tensor);
   PyObject* value = NULL;
-  if (code >= 0 && is_plain(code, rank, tf.TF_TensorByteSize(tensor))) {
+  if (code >= 0 && has_fast_path(code, rank, tf.TF_TensorByteSize(tensor))) {
     value = copy_value(tensor, dtype, code, rank);
   } else if (code >= 0) {
     Ref function = PyObject_GetAttrString(py.lib, "TF_DeleteTensor");
@@ -129,9 +129,10 @@ PyObject* take_value(TF_Tensor* tensor, PyObject* dtype) {
 }
 
 // are_bytes(items), of _values/host.py
-TWIN(are_bytes) {
+PY_FUNCTION(are_bytes) {
   View view = {0};
-  if (!takes(1, arg_count) || PyObject_GetBuffer(args[0], &view, PyBUF_SIMPLE)) return NULL;
+  if (!has_args(1, arg_count)) return NULL;
+  if (PyObject_GetBuffer(args[0], &view, PyBUF_SIMPLE)) return NULL;
   PyObject** items = view.buf;
   size_t count = view.len / sizeof *items, i = 0;
   while (i < count && items[i] && PyBytes_CheckExact(items[i])) i++;

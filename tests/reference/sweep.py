@@ -22,7 +22,7 @@ from genop.ops.parse import parse_op
 from genop.ops.spelling import function_name
 
 OVERLAYS = Overlays()
-REACHED_GENOP = multiprocessing.RawValue("b")  # Whom to blame for an abort.
+REACHED_GENOP = multiprocessing.RawValue("b")  # Which side to blame for an abort.
 OPS = {
     name: OVERLAYS.apply(parse_op(op_def_registry.get(name)))
     for name in dir(tf.raw_ops)

@@ -10,7 +10,7 @@ from tests.support import python
 pytestmark = pytest.mark.wheel
 
 
-def test_every_spelling_and_copy_is_one_library(zero_out, tmp_path):
+def test_every_path_and_copy_is_one_library(zero_out, tmp_path):
     shutil.copy(zero_out, tmp_path / "op.so")
     code = """
         import sys, pytest, genop_runtime as rt
@@ -30,6 +30,6 @@ def test_every_spelling_and_copy_is_one_library(zero_out, tmp_path):
 @pytest.mark.parametrize(
     "path, message", [("absent.so", "cannot read"), (__file__, "ELF")]
 )
-def test_what_is_no_library(path, message):
+def test_a_file_that_is_not_a_library(path, message):
     with pytest.raises(rt.NotFoundError, match=message):
         rt.load_op_library(path)

@@ -1,4 +1,4 @@
-"""`genop client`: a package with a typed method for each way into a model."""
+"""`genop client`: a package with a typed method for each entry point of a model."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,7 +9,7 @@ from ...emit.draft import Draft
 from ...emit.publish import publish
 from ...emit.render import SUFFIX, Renderer
 from ...messages import GenopError
-from ...models.entries import Entries
+from ...models.entry_points import EntryPoints
 from ..python.package import HEADER, note_unless_importable
 from .annotations import Annotator, field_names, records_in
 from .methods import function_method, signature_method
@@ -27,30 +27,32 @@ def generate_client(
     *,
     check: bool,
 ) -> tuple[str, bool]:
-    """Write or only check the package. Returns a report and whether all is well."""
+    """Write or only check the package. Return a report, and whether it succeeded."""
 
     def prepare() -> tuple[Draft, str]:
-        entries = Entries.read(model, tags).selected(include, exclude)
-        if not (entries.signatures or entries.functions):
-            raise GenopError(f"nothing to generate: {model} gives {entries.summary}")
+        entry_points = EntryPoints.read(model, tags).selected(include, exclude)
+        if not (entry_points.signatures or entry_points.functions):
+            raise GenopError(
+                f"nothing to generate: {model} gives {entry_points.summary}"
+            )
         note_unless_importable(out)
-        return draft(entries, tags), entries.summary
+        return draft(entry_points, tags), entry_points.summary
 
     return publish(out, prepare, check=check)
 
 
-def draft(entries: Entries, tags: Sequence[str] | None) -> Draft:
-    signatures = python_names(entries.signatures, "signature", _INHERITED)
-    functions = _function_names([*entries.functions], [*signatures.values()])
+def draft(entry_points: EntryPoints, tags: Sequence[str] | None) -> Draft:
+    signatures = python_names(entry_points.signatures, "signature", _INHERITED)
+    functions = _function_names([*entry_points.functions], [*signatures.values()])
     # Inside a class, a method's or a field's name hides the global of that name.
-    members = {*signatures.values(), *functions.values(), *_output_names(entries)}
+    members = {*signatures.values(), *functions.values(), *_output_names(entry_points)}
     names = ClientNamespace(members)
     annotator = Annotator(names, members)
     methods = [
-        signature_method(name, key, entries.signatures[key], annotator)
+        signature_method(name, key, entry_points.signatures[key], annotator)
         for key, name in signatures.items()
     ] + [
-        function_method(name, path, entries.functions[path], annotator)
+        function_method(name, path, entry_points.functions[path], annotator)
         for path, name in functions.items()
     ]
     context = {
@@ -64,11 +66,11 @@ def draft(entries: Entries, tags: Sequence[str] | None) -> Draft:
         "tags": tags and sorted(tags),
         "signatures": {
             key: Form.of(spec.inputs, spec.outputs)
-            for key, spec in entries.signatures.items()
+            for key, spec in entry_points.signatures.items()
         },
         "functions": {
             path: [trace.form for trace in spec.traces]
-            for path, spec in entries.functions.items()
+            for path, spec in entry_points.functions.items()
         },
     }
     templates, files = Renderer(["client"], None, {"literal": repr}, context), Draft()
@@ -79,19 +81,23 @@ def draft(entries: Entries, tags: Sequence[str] | None) -> Draft:
 
 
 def _function_names(paths: Sequence[str], signatures: Sequence[str]) -> dict[str, str]:
-    """A callable attribute goes by its own name, and a signature wins a clash."""
+    """Name each function's method. `a.__call__` is `a`; a signature wins a clash."""
 
-    def spell(path: str) -> str:
+    def method_name(path: str) -> str:
         name = identifier(path.removesuffix(".__call__"), "function")
         return f"{name}_function" if name in signatures else name
 
-    names = distinct({path: spell(path) for path in paths}, [*_INHERITED, *signatures])
+    names = distinct(
+        {path: method_name(path) for path in paths}, [*_INHERITED, *signatures]
+    )
     return {path: path if path == "__call__" else names[path] for path in paths}
 
 
-def _output_names(entries: Entries) -> Iterator[str]:
-    results = [dict(spec.outputs) for spec in entries.signatures.values()]
-    results += (t.result for spec in entries.functions.values() for t in spec.traces)
+def _output_names(entry_points: EntryPoints) -> Iterator[str]:
+    results = [dict(spec.outputs) for spec in entry_points.signatures.values()]
+    results += (
+        t.result for spec in entry_points.functions.values() for t in spec.traces
+    )
     for result in results:
         for _, record in records_in(result, ""):
             yield from field_names(record).values()

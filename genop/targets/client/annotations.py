@@ -1,4 +1,4 @@
-"""Static types for what a model takes and gives, and the classes that they need."""
+"""Type annotations for a model's inputs and outputs, and the classes they need."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,17 +23,17 @@ _KINDS = {
 
 
 class Annotator:
-    """Annotates one client. `nests` are what the traces have in one place."""
+    """Builds a client's annotations. `nests` is a value's structure in each trace."""
 
     def __init__(self, names: ClientNamespace, taken: Iterable[str]) -> None:
         self.names = names
         self.typed_dicts: list[Class] = []
-        """Their fields are named by string literals."""
+        """The TypedDicts, whose field names are string literals."""
         self.named_tuples: list[Class] = []
         self._taken = {*taken, "TypedDict"}
 
     def argument(self, nests: Sequence[Structure], label: str, casts: bool) -> str:
-        """`casts` says that any array of the right kind is converted."""
+        """Return an argument's annotation; with `casts`, for any array of its kind."""
         options: list[str] = []
         groups: dict[object, list[Structure]] = defaultdict(list)
         for nest in nests:
@@ -50,18 +50,18 @@ class Annotator:
     def result(
         self, nests: Sequence[Structure], label: str
     ) -> tuple[str, dict[Keys, str]]:
-        """The annotation, and the named tuple that stands for each kind of dict."""
+        """Return a result's annotation, and the named tuple for each set of keys."""
         classes: dict[Keys, str] = {}
         records: dict[Keys, list[dict[str, Structure]]] = defaultdict(list)
-        for place, record in (pair for x in nests for pair in records_in(x, label)):
+        for path, record in (pair for x in nests for pair in records_in(x, label)):
             if (keys := tuple(record)) not in classes:
-                classes[keys] = self._class_name(f"{place}_outputs")
+                classes[keys] = self._class_name(f"{path}_outputs")
             records[keys].append(record)
-        for keys, alike in records.items():
+        for keys, same_keys in records.items():
             fields = tuple(
                 Field(
                     name,
-                    self._outputs([record[key] for record in alike], classes),
+                    self._outputs([record[key] for record in same_keys], classes),
                     hides_method=name in ("count", "index"),
                 )
                 for key, name in field_names(keys).items()
@@ -80,10 +80,10 @@ class Annotator:
             return [names["Any"]]
         if dtype is string:
             return [names["Strings"]]
-        kind, own = _KINDS[dtype]
+        kind, python_class = _KINDS[dtype]
         if casts:
             return [self._array(dtype), names[kind]]
-        return [f"{names['Only']}[{names.dtype(dtype)}, {names[own]}]"]
+        return [f"{names['Only']}[{names.dtype(dtype)}, {names[python_class]}]"]
 
     def _container(self, group: Sequence[Structure], label: str, casts: bool) -> str:
         if isinstance(group[0], tuple):
@@ -101,7 +101,7 @@ class Annotator:
         return name
 
     def _choices(self, values: Sequence[object]) -> list[str]:
-        """Python arguments, which a call must repeat."""
+        """Return the types of Python arguments, which a call must pass unchanged."""
         exact = [repr(x) for x in values if isinstance(x, int | str)]
         others = [self._class_of(x) for x in values if not isinstance(x, int | str)]
         if {*exact} == {"False", "True"}:
@@ -124,7 +124,7 @@ class Annotator:
             return [self._composite(nest)]
         if not nest.dtype:
             return [names["Any"]]
-        if nest.shape is None:  # It may be a scalar, but a caller will know.
+        if nest.shape is None:  # Any covers a scalar, without forcing a check.
             return [self._array(nest.dtype), names["Any"]]
         if nest.shape:
             return [self._array(nest.dtype)]
@@ -153,7 +153,7 @@ class Annotator:
 
 
 def field_names(keys: Iterable[str]) -> dict[str, str]:
-    return python_names(keys, "output", ["mro"])  # A class could not be made with it.
+    return python_names(keys, "output", ["mro"])  # A field `mro` would break the class.
 
 
 def records_in(

@@ -21,8 +21,8 @@ from .view import Method
 
 Key = TypeVar("Key")
 
-_Saved = inspect.Parameter
-_REST = _Saved.VAR_POSITIONAL
+_SavedParameter = inspect.Parameter
+_VARARGS = _SavedParameter.VAR_POSITIONAL
 
 
 def signature_method(
@@ -41,12 +41,14 @@ def signature_method(
     ]
     sections = [
         f"The signature `{key}`.",
-        *_section("Args", _described(inputs, spec.inputs)),
+        *_section("Args", _spec_lines(inputs, spec.inputs)),
         *_section(
             "Defaults",
-            _defaults({inputs[k]: x for k, x in spec.defaults.items() if k in inputs}),
+            _default_lines(
+                {inputs[k]: x for k, x in spec.defaults.items() if k in inputs}
+            ),
         ),
-        *_section("Returns", _described(outputs, spec.outputs)),
+        *_section("Returns", _spec_lines(outputs, spec.outputs)),
     ]
     return Method(
         name,
@@ -64,10 +66,10 @@ def function_method(
     label = name.strip("_")
     returns, classes = annotator.result([each.result for each in spec.traces], label)
     saved = _parameters(spec)
-    spelled = python_names(saved, "input", ["self", *classes.values()])
+    identifiers = python_names(saved, "input", ["self", *classes.values()])
     parameters = {
         key: Parameter(
-            "*" * (each.kind is _REST) + spelled[key],
+            "*" * (each.kind is _VARARGS) + identifiers[key],
             annotator.argument(nests, f"{label}_{key}", spec.converts),
             _default(each, nests, annotator),
         )
@@ -75,21 +77,21 @@ def function_method(
     }
     kinds = [each.kind for each, _ in saved.values()]
     # Only a function with *args needs anything passed by position.
-    passed = kinds.index(_REST) + 1 if _REST in kinds else 0
+    passed = kinds.index(_VARARGS) + 1 if _VARARGS in kinds else 0
     names = [(key, each.name) for key, each in parameters.items()]
-    unseen = {
-        spelled[key]: each.default
+    hidden_defaults = {
+        identifiers[key]: each.default
         for key, (each, nests) in saved.items()
-        if parameters[key].default and not _is_written_out(each.default, nests)
+        if parameters[key].default and not _is_shown(each.default, nests)
     }
     sections = [
         f"The saved function `{path}`.",
         *_section("Traces", map(str, spec.traces)),
-        *_section("Defaults", _defaults(unseen)),
+        *_section("Defaults", _default_lines(hidden_defaults)),
     ]
     return Method(
         name,
-        _listed([*parameters.values()], kinds),
+        _with_keyword_marker([*parameters.values()], kinds),
         returns,
         docstring("\n\n".join(sections)),
         [
@@ -101,29 +103,38 @@ def function_method(
     )
 
 
-def _listed(parameters: Sequence[Parameter], kinds: Sequence[object]) -> list[str]:
-    """With a `*` before the first that must be passed by keyword."""
+def _with_keyword_marker(
+    parameters: Sequence[Parameter], kinds: Sequence[object]
+) -> list[str]:
+    """Format parameters, with a `*` before the first keyword-only one."""
     listed = [*map(str, parameters)]
-    for index, each in enumerate(parameters if _REST not in kinds else ()):
+    for index, each in enumerate(parameters if _VARARGS not in kinds else ()):
         # A concrete function can fix an argument that comes before a required one.
-        is_late = not each.default and any(p.default for p in parameters[:index])
-        if kinds[index] is _Saved.KEYWORD_ONLY or is_late:
+        follows_default = not each.default and any(
+            p.default for p in parameters[:index]
+        )
+        if kinds[index] is _SavedParameter.KEYWORD_ONLY or follows_default:
             return [*listed[:index], "*", *listed[index:]]
     return listed
 
 
-def _parameters(spec: FunctionSpec) -> dict[str, tuple[_Saved, list[Structure]]]:
-    """Each with what the traces pass for it. `**kwargs` is spelt out."""
+def _parameters(
+    spec: FunctionSpec,
+) -> dict[str, tuple[_SavedParameter, list[Structure]]]:
+    """Return each parameter with its value in each trace. `**kwargs` is expanded."""
     found = {}
     for name, each in spec.signature.parameters.items():
         given = [t.arguments[name] for t in spec.traces if name in t.arguments]
-        if each.kind is _REST:
+        if each.kind is _VARARGS:
             found[name] = each, [item for items in given for item in items]
         elif each.kind is each.VAR_KEYWORD:
             for key in sorted({key for keywords in given for key in keywords}):
                 nests = [keywords[key] for keywords in given if key in keywords]
                 default = each.empty if len(nests) == len(spec.traces) else ...
-                found[key] = _Saved("_", each.KEYWORD_ONLY, default=default), nests
+                found[key] = (
+                    _SavedParameter("_", each.KEYWORD_ONLY, default=default),
+                    nests,
+                )
         else:
             untraced = len(given) < len(spec.traces) and _is_literal(each.default)
             found[name] = each, [*given, *[each.default] * untraced]
@@ -131,17 +142,17 @@ def _parameters(spec: FunctionSpec) -> dict[str, tuple[_Saved, list[Structure]]]
 
 
 def _default(
-    parameter: _Saved, nests: Sequence[Structure], annotator: Annotator
+    parameter: _SavedParameter, nests: Sequence[Structure], annotator: Annotator
 ) -> str | None:
     if parameter.default is parameter.empty:
         return None
-    if _is_written_out(parameter.default, nests):
+    if _is_shown(parameter.default, nests):
         return repr(parameter.default)
     return annotator.names["DEFAULT"]
 
 
-def _is_written_out(default: object, nests: Sequence[Structure]) -> bool:
-    """One that chooses a trace is. Any other is left to the model."""
+def _is_shown(default: object, nests: Sequence[Structure]) -> bool:
+    """Whether the method shows a default: only a literal that selects a trace."""
     return _is_literal(default) and repr(default) in map(repr, nests)
 
 
@@ -151,16 +162,16 @@ def _is_literal(value: object) -> bool:
     return isinstance(value, int | str | None)
 
 
-def _described(
+def _spec_lines(
     names: Mapping[str, str], specs: Mapping[str, TensorSpec]
 ) -> Iterator[str]:
     for key, name in names.items():
-        is_free = specs[key].dtype and specs[key].shape is None
+        is_unranked = specs[key].dtype and specs[key].shape is None
         origin = f", saved as {key!r}" if key != name else ""
-        yield f"{name}: {specs[key]}{' of any shape' if is_free else ''}{origin}"
+        yield f"{name}: {specs[key]}{' of any shape' if is_unranked else ''}{origin}"
 
 
-def _defaults(values: Mapping[str, object]) -> Iterator[str]:
+def _default_lines(values: Mapping[str, object]) -> Iterator[str]:
     for name, value in values.items():
         if value is not ...:
             plain = value.tolist() if isinstance(value, np.ndarray) else value

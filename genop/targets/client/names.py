@@ -26,7 +26,7 @@ class ClientNamespace(Namespace):
     }
 
     def dtype(self, dtype: DType) -> str:
-        """NumPy's scalar type, or Any for one that only ml_dtypes has."""
+        """Return NumPy's scalar type, or Any for one that only ml_dtypes has."""
         if dtype.is_opaque or dtype.numpy.type.__module__ != "numpy":
             return self["Any"]
         name = {"bool": "bool_", "object": "object_"}.get(dtype.numpy.name)
@@ -36,12 +36,12 @@ class ClientNamespace(Namespace):
 def python_names(
     keys: Iterable[str], noun: str, reserved: Collection[str] = ()
 ) -> dict[str, str]:
-    """A name for each key. `noun` starts that of a key that starts with no letter."""
+    """Return a unique name for each key. `noun` prefixes one such as "0"."""
     return distinct({key: identifier(key, noun) for key in keys}, reserved)
 
 
 def distinct(wanted: Mapping[str, str], reserved: Collection[str]) -> dict[str, str]:
-    """Make the keys' names usable and different. A key that can be its own name is."""
+    """Make names unique and unreserved. A key that is a valid name keeps it."""
     names = {
         key: f"{name}_" if keyword.iskeyword(name) or name in reserved else name
         for key, name in wanted.items()
@@ -52,7 +52,10 @@ def distinct(wanted: Mapping[str, str], reserved: Collection[str]) -> dict[str, 
 
 
 def identifier(key: str, noun: str) -> str:
-    """Never with a leading underscore, which named tuples refuse and classes mangle."""
+    """Convert a key to an identifier.
+
+    It never has a leading underscore, which named tuples reject and classes mangle.
+    """
     text = unicodedata.normalize("NFKC", key)  # As Python does to its names.
     text = "".join(c if f"_{c}".isidentifier() else " " for c in text)
     name = unicodedata.normalize("NFKC", re.sub(" +", "_", text.strip()).lstrip("_"))
@@ -60,7 +63,7 @@ def identifier(key: str, noun: str) -> str:
 
 
 def claim(name: str, taken: set[str]) -> str:
-    """The name, with a number if it is taken. It is taken from now on."""
+    """Return `name`, with a number if it is taken, and add the result to `taken`."""
     if name in taken:
         name = next(free for n in count(2) if (free := f"{name}_{n}") not in taken)
     taken.add(name)

@@ -1,4 +1,4 @@
-"""What a client's templates see. A string here is Python source."""
+"""The data that a client's templates use. Each string is Python source."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ from dataclasses import dataclass
 class Method:
     name: str
     parameters: Sequence[str]
-    """After `self`."""
+    """The parameters after `self`."""
     returns: str
     docstring: str
     arguments: Sequence[str]
-    """Those of `Client._run` for a signature, and of `Client._call` for a function."""
+    """The arguments of `Client._run` for a signature, or of `Client._call`."""
     outputs: Sequence[str] | None = None
     """For a signature, the arguments of its named tuple."""

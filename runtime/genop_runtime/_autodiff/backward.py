@@ -1,93 +1,86 @@
-"""The backward pass, over the calls of a graph or of a recording alike."""
+"""The backward pass, over the calls of a graph or of an eager tape."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from typing import Protocol
 
+from .. import Call, Scope, Tensor, dtypes
 from .. import _ops as ops
-from .. import dtypes
-from .._core.call import Call
-from .._core.scope import Scope
-from .._core.tensor import Tensor
-from ..dtypes import DType
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError, NotFoundError
-from .native import native_rule
-from .registry import Gradients, rule_for, stops
+from .cpp_gradients import cpp_gradient
+from .function_bodies import BodyTensor
+from .registry import Gradients, no_gradient, rule_for
 
 _DIFFERENTIABLE = dtypes.FLOATING | dtypes.COMPLEX | {dtypes.resource, dtypes.variant}
 
 
-class Typed(Protocol):
-    @property
-    def dtype(self) -> DType: ...
-
-
-def is_differentiable(tensor: Typed) -> bool:
-    """A variable's handle stands for its value, and a variant may hold floats."""
+def is_differentiable(tensor: Tensor | BodyTensor) -> bool:
+    """Whether it can have a gradient: a float, or a handle or variant of floats."""
     return tensor.dtype in _DIFFERENTIABLE
 
 
-def carried_by(call: Call, moving: Collection[Tensor]) -> list[Tensor]:
-    """The outputs of `call` that move when the tensors in `moving` do."""
-    if any(x in moving for x in call.inputs) and rule_for(call.rule_name) is not stops:
-        return list(filter(is_differentiable, call.outputs))
+def differentiable_outputs(call: Call, tracked: Collection[Tensor]) -> list[Tensor]:
+    """Return the outputs of `call` that require a gradient, if `tracked` tensors do."""
+    if any(x in tracked for x in call.inputs):
+        if rule_for(call.rule_name) is not no_gradient:
+            return list(filter(is_differentiable, call.outputs))
     return []
 
 
-def backward(
+def backward_pass(
     scope: Scope,
     calls: Sequence[Call],
-    seeds: Iterable[tuple[Tensor, Tensor]],
+    output_grads: Iterable[tuple[Tensor, Tensor]],
     xs: Sequence[Tensor],
 ) -> list[Tensor | None]:
-    """The gradient with respect to each of `xs`.
+    """Return the gradient with respect to each of `xs`.
 
     Args:
-        calls: In an order in which they could run.
-        seeds: Pairs of a result and the gradient with respect to it.
+        calls: The forward calls, in topological order.
+        output_grads: Pairs of a result and the gradient with respect to it.
     """
-    moving, path = set(filter(is_differentiable, xs)), []
+    requires_grad, path = set(filter(is_differentiable, xs)), []
     for call in calls:
-        if outputs := carried_by(call, moving):
-            moving.update(outputs)
+        if outputs := differentiable_outputs(call, requires_grad):
+            requires_grad.update(outputs)
             path.append(call)
-    terms: dict[Tensor, list[Tensor]] = defaultdict(list)
-    for y, seed in seeds:
-        if y in moving:
-            terms[y].append(seed)
+    grad_terms: dict[Tensor, list[Tensor]] = defaultdict(list)
+    for y, dy in output_grads:
+        if y in requires_grad:
+            grad_terms[y].append(dy)
 
-    def total(tensor: Tensor) -> Tensor | None:
-        if len(parts := terms.get(tensor, [])) > 1:
+    def sum_grads(tensor: Tensor) -> Tensor | None:
+        if len(parts := grad_terms.get(tensor, [])) > 1:
             parts[:] = [ops.add_n(scope, parts)]
         return parts[0] if parts else None
 
-    wanted, rereading = set(xs), []
+    wanted, reads_variables = set(xs), []
     for call in reversed(path):
-        dys = list(map(total, call.outputs))
+        dys = list(map(sum_grads, call.outputs))
         if all(dy is None for dy in dys):
             continue
-        call.needs = [x in moving for x in call.inputs]
+        call.needs = [x in requires_grad for x in call.inputs]
         for x, dx in zip(call.inputs, _apply_rule(scope, call, dys)):
-            if dx is not None and x in moving:
-                terms[x].append(dx)
-                rereading += [dx] if call.rereads else []
+            if dx is not None and x in requires_grad:
+                grad_terms[x].append(dx)
+                reads_variables += [dx] if call.rereads else []
         for y in set(call.outputs) - wanted:  # Eagerly, these hold memory.
-            terms.pop(y, None)
-    slopes = list(map(total, xs))
-    if not rereading:
-        return slopes
-    # No update may start while a rule has yet to read a variable.
-    after = scope.with_control_dependencies(*rereading)
-    return [None if dx is None else ops.identity(after, dx) for dx in slopes]
+            grad_terms.pop(y, None)
+    grads = list(map(sum_grads, xs))
+    if not reads_variables:
+        return grads
+    # No update may start until the rules have read their variables.
+    # See Note [Recomputation in the backward pass].
+    after = scope.with_control_dependencies(*reads_variables)
+    return [None if dx is None else ops.identity(after, dx) for dx in grads]
 
 
-def _without_rule(scope: Scope, call: Call, *dys: Tensor | None) -> Gradients:
+def _fallback_rule(scope: Scope, call: Call, *dys: Tensor | None) -> Gradients:
     if call.rule_name != call.type:
         raise NotFoundError(
-            "it stands for a custom gradient, which was written in TensorFlow's "
+            "it has a custom gradient, which was written in TensorFlow's "
             f'Python: give it one with @rt.register_gradient("{call.rule_name}")'
         )
-    return native_rule(scope, call, *dys)
+    return cpp_gradient(scope, call, *dys)
 
 
 def _apply_rule(scope: Scope, call: Call, dys: Gradients) -> Gradients:
@@ -101,15 +94,15 @@ def _apply_rule(scope: Scope, call: Call, dys: Gradients) -> Gradients:
         for y, dy in zip(call.outputs, dys)
     ]
     try:
-        dxs = (rule_for(call.rule_name) or _without_rule)(scope, call, *filled)
-        _check(call, dxs)
+        dxs = (rule_for(call.rule_name) or _fallback_rule)(scope, call, *filled)
+        _check_grads(call, dxs)
     except Error as error:
         raise error.within(f"the gradient of {call.type}") from None
     return dxs
 
 
-def _check(call: Call, dxs: object) -> None:
-    """Hold a rule's results against the inputs, and give them their static shapes."""
+def _check_grads(call: Call, dxs: object) -> None:
+    """Validate a rule's results, and give each the static shape of its input."""
     if not isinstance(dxs, list | tuple) or len(dxs) != len(call.inputs):
         raise InvalidArgumentError(
             f"its rule must return a list of {len(call.inputs)}, a tensor or None for "
@@ -120,7 +113,7 @@ def _check(call: Call, dxs: object) -> None:
             continue
         if not isinstance(dx, Tensor) or x.dtype not in (dx.dtype, dtypes.resource):
             raise ArgumentTypeError(
-                f"its rule gave {dx!r} for input {index}, a {x.dtype}"
+                f"its rule returned {dx!r} for input {index}, a {x.dtype}"
             )
         if not x.dtype.is_opaque and dx.shape != (shape := x.shape):
             dx.set_shape(shape)

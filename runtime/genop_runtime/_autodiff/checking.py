@@ -1,21 +1,18 @@
-"""Holding gradients against finite differences."""
+"""Checking gradients against finite differences."""
 
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from .. import dtypes
+from .. import EagerScope, Scope, Tensor, dtypes
 from .._core.binding import as_tensor
-from .._core.scope import Scope
-from .._core.tensor import Tensor
-from .._eager.backend import EagerScope
 from .._values.host import Array
 from .._values.nests import flatten
 from ..errors import ArgumentTypeError, WrongGradientError
 from .gradients import value_and_gradients
 
 _MAX_DIRECTIONS = 100
-"""An argument with more elements moves along this many random directions instead."""
+"""An argument with more elements is checked along this many random directions."""
 _CHECKABLE = dtypes.float32, dtypes.float64, dtypes.complex64, dtypes.complex128
 
 
@@ -24,8 +21,8 @@ def check_gradients(
 ) -> None:
     """Raise WrongGradientError unless `fn`'s gradients match its finite differences.
 
-    `fn(scope, *arguments)` runs eagerly, many times. Stay away from its kinks, and
-    prefer float64, which shows far smaller mistakes.
+    `fn(scope, *arguments)` runs eagerly, many times. Avoid points where it is not
+    differentiable, and prefer float64, which reveals far smaller errors.
 
     Args:
         arguments: Host values. Those of a float or complex dtype are checked.
@@ -42,29 +39,31 @@ def check_gradients(
     precision = max(
         np.finfo(t.dtype.numpy).eps for t in (*xs, *ys) if t.dtype in _CHECKABLE
     )
-    step, usual = (1e-6, 1e-5) if precision < 1e-10 else (3e-3, 2e-2)
-    tolerance = usual if tolerance is None else tolerance
-    weights = [_like(random, np.asarray(y)) for y in ys]
-    _, slopes = value_and_gradients(
+    step, default_tolerance = (1e-6, 1e-5) if precision < 1e-10 else (3e-3, 2e-2)
+    tolerance = default_tolerance if tolerance is None else tolerance
+    weights = [_random_like(random, np.asarray(y)) for y in ys]
+    _, grads = value_and_gradients(
         scope, lambda s, *xs: _results(s, fn, xs), xs, weights
     )
 
-    def terms(index: int, value: Array) -> Array:
-        moved = [*xs[:index], scope.constant(value, xs[index].dtype), *xs[index + 1 :]]
-        pairs = zip(_results(scope, fn, moved), weights, strict=True)
+    def weighted_outputs(index: int, value: Array) -> Array:
+        perturbed = [*xs]
+        perturbed[index] = scope.constant(value, xs[index].dtype)
+        pairs = zip(_results(scope, fn, perturbed), weights, strict=True)
         return np.concatenate(
             [(np.asarray(y, complex) * w.conj()).real.ravel() for y, w in pairs]
         )
 
-    for index, (x, slope) in enumerate(zip(xs, slopes)):
+    for index, (x, dx) in enumerate(zip(xs, grads)):
         if x.dtype not in _CHECKABLE:
             continue
         point = np.asarray(x)
-        gradient = np.zeros_like(point) if slope is None else np.asarray(slope)
+        gradient = np.zeros_like(point) if dx is None else np.asarray(dx)
         scale = np.abs(gradient).max(initial=0)
         for where, direction in _directions(random, point):
             size = step * max(1, np.abs(point * direction).max())
-            ahead, behind = (terms(index, point + h * direction) for h in (size, -size))
+            ahead = weighted_outputs(index, point + size * direction)
+            behind = weighted_outputs(index, point - size * direction)
             expected = (ahead - behind).sum() / (2 * size)
             actual = np.vdot(gradient, direction).real
             rounding = 8 * precision * np.linalg.norm(ahead) / size
@@ -83,12 +82,12 @@ def _results(
     return [y for y in results if isinstance(y, Tensor) and y.dtype in _CHECKABLE]
 
 
-def _like(random: np.random.Generator, model: Array) -> Array:
-    """Random numbers that are neither small nor alike."""
-    pair = 2, *model.shape
+def _random_like(random: np.random.Generator, array: Array) -> Array:
+    """Return random numbers like `array`, with each part at least 0.5 in size."""
+    pair = 2, *array.shape
     real, imaginary = random.uniform(0.5, 1.5, pair) * random.choice([-1, 1], pair)
-    numbers = real + 1j * imaginary if model.dtype.kind == "c" else real
-    return np.asarray(numbers, model.dtype)
+    numbers = real + 1j * imaginary if array.dtype.kind == "c" else real
+    return np.asarray(numbers, array.dtype)
 
 
 def _directions(
@@ -96,11 +95,11 @@ def _directions(
 ) -> Iterator[tuple[str, Array]]:
     if point.size > _MAX_DIRECTIONS:
         for _ in range(_MAX_DIRECTIONS):
-            direction = _like(random, point)
+            direction = _random_like(random, point)
             yield "along a random direction", direction / np.linalg.norm(direction)
         return
-    for place in np.ndindex(point.shape):
+    for index in np.ndindex(point.shape):
         for unit in (1, 1j) if point.dtype.kind == "c" else (1,):
             direction = np.zeros_like(point)
-            direction[place] = unit
-            yield f"element {list(place)}", direction
+            direction[index] = unit
+            yield f"element {list(index)}", direction

@@ -3,27 +3,25 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar, overload
 
+from .. import Scope, Tensor, dtypes
 from .. import _ops as ops
-from .. import dtypes
 from .._core.attrs import as_list
 from .._core.binding import as_tensor
-from .._core.deferred import Family, UnbuiltTensor
+from .._core.deferred import ErrorState, UnbuiltTensor
 from .._core.dtype_sets import T
-from .._core.nesting import innermost
-from .._core.scope import Scope
-from .._core.tensor import Tensor
+from .._core.scope_stack import innermost
 from .._graph.graph import backend_of
 from .._program.variables import Variable
 from .._values.nests import flatten
-from .._values.shapes import admits
+from .._values.shapes import is_compatible
 from ..errors import (
     ArgumentTypeError,
     Error,
     FailedPreconditionError,
     InvalidArgumentError,
 )
-from .backward import backward, is_differentiable
-from .graphs import History
+from .backward import backward_pass, is_differentiable
+from .forward_graph import ForwardGraph
 from .recording import recording
 
 Source: TypeAlias = Tensor[T] | Variable[T]
@@ -55,7 +53,7 @@ def gradients(
     xs: Source | Sequence[Source],
     grad_ys: object = None,
 ) -> list[Tensor | None]:
-    """The gradient of the sum of `ys` with respect to each of `xs`, in a graph.
+    """Return the gradient of the sum of `ys` with respect to each x, in a graph.
 
     It is None for an x that is unconnected to `ys`, or connected only through integers
     and ops that stop gradients.
@@ -64,21 +62,21 @@ def gradients(
         xs: Tensors, variables, or variables' handles.
         grad_ys: For each y, the tensor or host value to weight it by; None means ones.
     """
-    scope, targets, sources = innermost(scope), _listed(ys), _listed(xs)
+    scope, targets, sources = innermost(scope), _as_sequence(ys), _as_sequence(xs)
     try:
-        scope.family.check()
+        scope.error_state.check()
         if scope.backend.is_eager:
             raise FailedPreconditionError(
                 "an EagerScope has no graph: use rt.value_and_gradients"
             )
-        inner = _raising(scope)
-        results = [_of_graph(scope, y) for y in targets]
-        seeds = _seeds(inner, results, _weights(ys, grad_ys))
-        calls = History(inner, results).calls(through_captures=True)
-        variables = [_of_graph(scope, _handle_or_self(x)) for x in sources]
-        return _owned_by(scope, backward(inner, calls, seeds, variables))
+        inner = _rule_scope(scope)
+        results = [_checked_graph_tensor(scope, y) for y in targets]
+        output_grads = _output_grads(inner, results, _weights(ys, grad_ys))
+        calls = ForwardGraph(inner, results).calls(through_captures=True)
+        variables = [_checked_graph_tensor(scope, _handle_or_self(x)) for x in sources]
+        return _with_scope(scope, backward_pass(inner, calls, output_grads, variables))
     except Error as error:
-        scope.family.fail(error, "gradients")
+        scope.error_state.raise_or_defer(error, "gradients")
         return [UnbuiltTensor(scope) for _ in sources]
 
 
@@ -102,20 +100,20 @@ def value_and_gradients(
     xs: Sequence[object],
     grad_ys: object = None,
 ) -> tuple[object, list[Tensor | None]]:
-    """`fn(scope, *xs)`, and the gradient of its sum with respect to each of `xs`.
+    """Return `fn(scope, *xs)` and the gradient of its sum with respect to each x.
 
-    It gives the same in a graph as eagerly: only what `fn` does with its arguments
-    counts, and for a variable, the reads that `fn` makes.
+    The result is the same in a graph as eagerly: gradients flow only through `fn`'s
+    uses of its arguments and, for a variable, through the reads that `fn` makes.
 
     Args:
         fn: Returns a tensor, or a list or tuple of them.
         xs: Tensors, variables or host values.
         grad_ys: For each result, a tensor or host value to weight it by.
     """
-    scope, given = innermost(scope), _listed(xs)
+    scope, given = innermost(scope), _as_sequence(xs)
     value: object = UnbuiltTensor(scope)
     try:
-        scope.family.check()
+        scope.error_state.check()
         arguments = [_argument(scope, x) for x in given]
         sources = [as_tensor(scope, _handle_or_self(x)) for x in arguments]
         if scope.backend.is_eager:
@@ -124,18 +122,19 @@ def value_and_gradients(
         else:
             earlier = {op for x in sources for op in x.consumers}
             value = fn(scope, *arguments)
-        inner = _raising(scope)
+        inner = _rule_scope(scope)
         results = [_result(scope, y) for y in flatten(value)]
         if not scope.backend.is_eager:
-            calls = History(inner, results, earlier).calls(through_captures=False)
-        seeds = _seeds(inner, results, _weights(value, grad_ys))
-        return value, _owned_by(scope, backward(inner, calls, seeds, sources))
+            calls = ForwardGraph(inner, results, earlier).calls(through_captures=False)
+        output_grads = _output_grads(inner, results, _weights(value, grad_ys))
+        grads = backward_pass(inner, calls, output_grads, sources)
+        return value, _with_scope(scope, grads)
     except Error as error:
-        scope.family.fail(error, "value_and_gradients")
+        scope.error_state.raise_or_defer(error, "value_and_gradients")
         return value, [UnbuiltTensor(scope) for _ in given]
 
 
-def _listed(items: object) -> Sequence[object]:
+def _as_sequence(items: object) -> Sequence[object]:
     return [items] if isinstance(items, Tensor | Variable) else as_list(items)
 
 
@@ -144,7 +143,7 @@ def _handle_or_self(x: object) -> object:
 
 
 def _argument(scope: Scope, x: object) -> Tensor | Variable:
-    """A new tensor, so that `fn`'s other uses of the given one do not count."""
+    """Copy a tensor, so that `fn`'s other uses of the original get no gradient."""
     if isinstance(x, Variable):
         return x
     tensor = as_tensor(scope, x)
@@ -157,28 +156,28 @@ def _result(scope: Scope, y: object) -> Tensor:
     return as_tensor(scope, y)
 
 
-def _of_graph(scope: Scope, tensor: object) -> Tensor:
-    """A tensor of the scope's graph or, for a body, of any graph around it."""
+def _checked_graph_tensor(scope: Scope, tensor: object) -> Tensor:
+    """Check that a tensor is of the scope's graph or, in a body, an enclosing one."""
     if scope.backend.depth and isinstance(tensor, Tensor):
         if tensor.scope.backend.is_eager:
             return as_tensor(scope, tensor)
         return tensor
-    return backend_of(scope.graph).own_tensor(tensor)
+    return backend_of(scope.graph).checked_tensor(tensor)
 
 
-def _raising(scope: Scope) -> Scope:
-    """The scope for the rules, whose errors the caller's scope takes as one."""
+def _rule_scope(scope: Scope) -> Scope:
+    """Return a scope that raises, so that the caller's can defer a single error."""
     inner = scope.sub_scope("gradients")
-    inner.family = Family(defer_errors=False)
+    inner.error_state = ErrorState(defer_errors=False)
     return inner
 
 
-def _owned_by(scope: Scope, slopes: list[Tensor | None]) -> list[Tensor | None]:
-    """The gradients, with operators that build with the caller's scope."""
-    for slope in slopes:
-        if slope is not None and slope.owner is scope.backend.owner:
-            slope.scope = scope
-    return slopes
+def _with_scope(scope: Scope, grads: list[Tensor | None]) -> list[Tensor | None]:
+    """Return `grads`, set so that their operators build in the caller's scope."""
+    for grad in grads:
+        if grad is not None and grad.owner is scope.backend.owner:
+            grad.scope = scope
+    return grads
 
 
 def _weights(ys: object, grad_ys: object) -> Sequence[object] | None:
@@ -186,11 +185,11 @@ def _weights(ys: object, grad_ys: object) -> Sequence[object] | None:
         return None
     weights = grad_ys if isinstance(grad_ys, list | tuple) else [grad_ys]
     if isinstance(ys, Tensor) and not all(isinstance(w, Tensor) for w in weights):
-        return [grad_ys]  # A bare y has a bare weight, which may be a list.
+        return [grad_ys]  # A single y has a single weight, which may be a list.
     return weights
 
 
-def _seeds(
+def _output_grads(
     scope: Scope, ys: Sequence[Tensor], weights: Sequence[object] | None
 ) -> list[tuple[Tensor, Tensor]]:
     if weights is None:
@@ -199,20 +198,19 @@ def _seeds(
         raise InvalidArgumentError(
             f"{len(ys)} ys need as many grad_ys, not {len(weights)}"
         )
-    return [
-        (y, _seed(scope, y, w)) for y, w in zip(ys, weights) if is_differentiable(y)
-    ]
+    pairs = ((y, w) for y, w in zip(ys, weights) if is_differentiable(y))
+    return [(y, _output_grad(scope, y, w)) for y, w in pairs]
 
 
-def _seed(scope: Scope, y: Tensor, weight: object) -> Tensor:
+def _output_grad(scope: Scope, y: Tensor, weight: object) -> Tensor:
     if y.dtype.is_opaque:
         raise ArgumentTypeError(f"a {y.dtype} has no sum to differentiate")
     if weight is None:
         return ops.ones_like(scope, y)
-    seed = as_tensor(scope, weight, y.dtype)
-    if seed.dtype is not y.dtype or not admits(y.shape, seed.shape):
-        raise ArgumentTypeError(f"grad_ys: {seed} does not match {y}")
-    if y.shape is None or None in y.shape or seed.shape != y.shape:
-        # Or rules would broadcast.
-        return ops.reshape(scope, seed, ops.shape(scope, y))
-    return ops.identity(scope, seed)
+    dy = as_tensor(scope, weight, y.dtype)
+    if dy.dtype is not y.dtype or not is_compatible(y.shape, dy.shape):
+        raise ArgumentTypeError(f"grad_ys: {dy} does not match {y}")
+    if y.shape is None or None in y.shape or dy.shape != y.shape:
+        # Check the size at run time, or the rules would broadcast a wrong shape.
+        return ops.reshape(scope, dy, ops.shape(scope, y))
+    return ops.identity(scope, dy)

@@ -1,4 +1,4 @@
-"""Noting what runs eagerly, so that it can be differentiated."""
+"""Recording eager ops on a tape, so that they can be differentiated."""
 
 from __future__ import annotations
 
@@ -8,36 +8,32 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import NoReturn
 
-from .. import dtypes, protos
+from .. import Call, DType, Scope, Tensor, dtypes, protos
 from .._core.backend import Backend, Placement
 from .._core.binding import flatten_operands
-from .._core.call import Call
-from .._core.nesting import opened
 from .._core.op import AnyOp, Op, Plan, Result
-from .._core.scope import Scope
-from .._core.tensor import Tensor
+from .._core.scope_stack import push_scope
 from .._eager.tensor import EagerTensor
 from .._values.host import Array
 from .._values.nests import flatten
-from ..dtypes import DType
 from ..errors import ArgumentTypeError
-from .backward import carried_by, is_differentiable
-from .listings import changed_by
+from .backward import differentiable_outputs, is_differentiable
+from .function_bodies import written_handles
 
 
 class WatchedTensor(EagerTensor):
-    """What an eager tensor is while it is being differentiated."""
+    """The class that an eager tensor has while it requires a gradient."""
 
     __slots__ = ()
-    __array_ufunc__ = None  # NumPy's operators then leave the work to ours.
+    __array_ufunc__ = None  # NumPy's operators then defer to ours.
 
-    def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
+    def _raise_untracked(self, *args: object, **kwargs: object) -> NoReturn:
         raise ArgumentTypeError(
             "this tensor is being differentiated, and its gradient would be lost "
             "outside TensorFlow: use ops, or .numpy() for its value as a constant"
         )
 
-    __array__ = __float__ = __complex__ = _refuse
+    __array__ = __float__ = __complex__ = _raise_untracked
 
 
 class _RecordedCall(Call):
@@ -50,8 +46,8 @@ class _RecordedCall(Call):
         tape: Tape,
     ) -> None:
         def read_attrs() -> dict[str, protos.AttrValue]:
-            settings = *plan.inferred, *plan.settings
-            return {k.decode(): protos.parse("AttrValue", v) for k, v in settings}
+            encoded = *plan.inferred, *plan.encoded_attrs
+            return {k.decode(): protos.parse("AttrValue", v) for k, v in encoded}
 
         functions = {function.name: function for function in plan.functions}
         super().__init__(op.type, inputs, outputs, read_attrs, functions.__getitem__)
@@ -64,12 +60,12 @@ class _RecordedCall(Call):
 class Tape(list[Call]):
     @cached_property
     def last_writes(self) -> dict[Tensor, int]:
-        """Once it is complete, the place of the last call to change each resource."""
-        return {x: place for place, call in enumerate(self) for x in changed_by(call)}
+        """For a finished tape, the position of the last write to each resource."""
+        return {x: i for i, call in enumerate(self) for x in written_handles(call)}
 
 
-class Recorder(Backend[EagerTensor]):
-    """Passes each op on to an eager backend, which may be recording too."""
+class RecordingBackend(Backend[EagerTensor]):
+    """Records ops and passes them to an eager backend, which may be recording too."""
 
     is_eager = True
 
@@ -77,18 +73,18 @@ class Recorder(Backend[EagerTensor]):
         self.owner, self.root, self.depth = inner.owner, inner.root, inner.depth + 1
         self.calls = Tape()
         self._inner = inner
-        self._moving: set[Tensor] = set()
+        self._requires_grad: set[Tensor] = set()
         self._watched: list[Tensor] = []
 
     def watch(self, tensors: Iterable[Tensor]) -> None:
         for tensor in filter(is_differentiable, tensors):
-            self._moving.add(tensor)
+            self._requires_grad.add(tensor)
             if type(tensor) is EagerTensor:
                 self._watched.append(tensor)
                 tensor.__class__ = WatchedTensor
 
     def stop(self) -> None:
-        self._moving.clear()
+        self._requires_grad.clear()
         while self._watched:
             self._watched.pop().__class__ = EagerTensor
 
@@ -102,13 +98,12 @@ class Recorder(Backend[EagerTensor]):
     ) -> Result:
         result = self._inner.execute(scope, op, plan, name, operands)
         inputs: list[Tensor] = [*flatten_operands(operands)]
-        if self._moving and any(
-            x in self._moving or x.dtype is dtypes.resource for x in inputs
-        ):
+        tracked = self._requires_grad
+        if tracked and any(x in tracked or x.dtype is dtypes.resource for x in inputs):
             outputs = [y for y in flatten(result) if isinstance(y, Tensor)]
             call = _RecordedCall(op, plan, inputs, outputs, self.calls)
             self.calls.append(call)
-            self.watch(carried_by(call, self._moving))
+            self.watch(differentiable_outputs(call, self._requires_grad))
         return result
 
     def constant(
@@ -116,25 +111,25 @@ class Recorder(Backend[EagerTensor]):
     ) -> EagerTensor:
         return self._inner.constant(scope, array, dtype, name)
 
-    def adopt(self, scope: Scope, tensor: Tensor) -> EagerTensor:
-        return self._inner.adopt(scope, tensor)
+    def capture(self, scope: Scope, tensor: Tensor) -> EagerTensor:
+        return self._inner.capture(scope, tensor)
 
-    def after(self, placement: Placement, ops: Sequence[object]) -> Placement:
-        return self._inner.after(placement, ops)
+    def wait_for(self, placement: Placement, ops: Sequence[object]) -> Placement:
+        return self._inner.wait_for(placement, ops)
 
-    def beside(self, placement: Placement, ops: Sequence[object]) -> Placement:
-        return self._inner.beside(placement, ops)
+    def colocate(self, placement: Placement, ops: Sequence[object]) -> Placement:
+        return self._inner.colocate(placement, ops)
 
 
 @contextmanager
 def recording(scope: Scope, xs: Sequence[Tensor]) -> Iterator[tuple[Scope, list[Call]]]:
-    """A scope that watches `xs`, and the list of its calls. Both end with the block."""
+    """Yield a scope that records ops on `xs`, and its tape, until the block ends."""
     inner = copy.copy(scope)
-    inner.backend = recorder = Recorder(scope.backend)
+    inner.backend = recorder = RecordingBackend(scope.backend)
     try:
         recorder.watch(xs)
-        with opened(inner):
+        with push_scope(inner):
             yield inner, recorder.calls
     finally:
         recorder.stop()
-        recorder.calls = Tape()  # Results keep their scope, which must not keep this.
+        recorder.calls = Tape()  # Or results would keep the tape, through their scope.

@@ -1,4 +1,4 @@
-"""Which rule gives each op's gradient."""
+"""The registry of gradient rules."""
 
 from __future__ import annotations
 
@@ -8,8 +8,7 @@ from functools import cache
 from importlib import import_module
 from typing import TypeAlias, TypeVar
 
-from .. import protos
-from .._core.tensor import Tensor
+from .. import Tensor, protos
 from ..errors import ArgumentTypeError
 
 Gradients: TypeAlias = Sequence[Tensor | None]
@@ -18,14 +17,14 @@ Rule: TypeAlias = Callable[..., Gradients]
 SomeRule = TypeVar("SomeRule", bound=Rule)
 
 OVERRIDE = "_gradient_op_type"
-"""The attr by which TensorFlow's Python gives a node another rule than its op's."""
+"""The attr with which TensorFlow's Python overrides a node's gradient rule."""
 
 _built_in: dict[str, Rule] = {}
 _registered: dict[str, Rule] = {}
 
 
 def register_gradient(*op_types: str) -> Callable[[SomeRule], SomeRule]:
-    """A decorator that makes `rule(scope, call, *dys)` the gradient of these ops.
+    """Return a decorator that makes `rule(scope, call, *dys)` these ops' gradient.
 
     The rule is given a `Call` and, for each output, the gradient with respect to it:
     zeros if it was unused, and None if its dtype has no gradient. It returns a tensor
@@ -33,26 +32,26 @@ def register_gradient(*op_types: str) -> Callable[[SomeRule], SomeRule]:
     """
     if not op_types or not all(isinstance(op_type, str) for op_type in op_types):
         raise ArgumentTypeError('name the op, as in @rt.register_gradient("Cube")')
-    return _recorder(_registered, op_types)
+    return _registering(_registered, op_types)
 
 
 def has_gradient(op_type: str) -> bool:
     """Whether a rule, built in or registered, lets gradients pass through an op."""
-    return rule_for(op_type) not in (None, stops)
+    return rule_for(op_type) not in (None, no_gradient)
 
 
 def rule(*op_types: str) -> Callable[[SomeRule], SomeRule]:
-    """`register_gradient` for the built-in rules, which yield to users' own."""
-    return _recorder(_built_in, op_types)
+    """Register a built-in rule. One from `register_gradient` takes precedence."""
+    return _registering(_built_in, op_types)
 
 
-def stops(*_: object) -> Gradients:
-    """The rule of an op whose results do not follow small moves of its inputs."""
+def no_gradient(*_: object) -> Gradients:
+    """Marks an op as not differentiable, like `tf.no_gradient`. It is never called."""
     raise AssertionError("the backward pass never reaches such an op")
 
 
 def rule_name(op_type: str, attrs: Mapping[str, protos.AttrValue]) -> str:
-    """What a node's rule is registered under, without the number in an override."""
+    """Return a node's op type, or its override without the numeric suffix."""
     if OVERRIDE in attrs:
         return str(attrs[OVERRIDE].s.decode().partition("-")[0])
     return op_type
@@ -70,11 +69,11 @@ def built_in_rules() -> dict[str, Rule]:
     return _built_in
 
 
-def _recorder(
+def _registering(
     table: dict[str, Rule], op_types: Sequence[str]
 ) -> Callable[[SomeRule], SomeRule]:
-    def record(function: SomeRule) -> SomeRule:
+    def register(function: SomeRule) -> SomeRule:
         table.update(dict.fromkeys(op_types, function))
         return function
 
-    return record
+    return register

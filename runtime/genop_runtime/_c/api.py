@@ -1,22 +1,22 @@
-"""The library's functions, bound on first use, and the text that they exchange."""
+"""The library's functions, bound on first use, and conversions of C strings."""
 
 import os
 import threading
 from typing import Any, TypeAlias
 
-from .._twins import extension, lend
+from .._extension import export_to_c, extension
 from ..errors import ArgumentTypeError, FailedPreconditionError, InvalidArgumentError
 from . import declarations, loading
 
 CData: TypeAlias = Any
-"""A value or a function of cffi's, whose C type no checker can know."""
+"""A cffi value or function. Type checkers cannot see its C type."""
 
 ffi: CData = declarations.ffi
 NULL: CData = ffi.NULL
 
 
 class _Process:
-    """What the runtime may still do in this process."""
+    """The state of libtensorflow in this process."""
 
     library: object = None
     loading = threading.RLock()
@@ -26,7 +26,7 @@ class _Process:
 
 
 class _Library:
-    """libtensorflow, loaded on first use and bound a function at a time."""
+    """libtensorflow, which is loaded on first use and binds each function lazily."""
 
     def __getattr__(self, name: str) -> CData:
         if process.forked:
@@ -44,7 +44,7 @@ class _Library:
 
 process = _Process()
 lib = _Library()
-lend(ffi=ffi, lib=lib)
+export_to_c(ffi=ffi, lib=lib)
 
 
 def _after_fork() -> None:
@@ -64,7 +64,7 @@ def text(string: CData) -> str:
 
 
 def c_string(value: object) -> bytes:
-    """Encode text for C, which would cut it short at a NUL."""
+    """Encode text for C. A NUL raises, since C would truncate the text there."""
     if not isinstance(value, str):
         raise ArgumentTypeError(f"expected a str, got {value!r}")
     if "\0" in value:

@@ -1,11 +1,11 @@
-"""The C API's conventions for failing and for returning bytes."""
+"""Calling C functions that report through a TF_Status or return a TF_Buffer."""
 
-from .._twins import lend
+from .._extension import export_to_c
 from ..errors import Error, from_status
 from .api import CData, ffi, lib, text
 from .ownership import deleter, own
 
-_idle_statuses: list[CData] = []  # Always OK: some functions set a status only to fail.
+_idle_statuses: list[CData] = []  # All OK: some functions set a status only on failure.
 
 
 def new_status() -> CData:
@@ -16,7 +16,7 @@ def status_error(status: CData) -> Error:
     return from_status(lib.TF_GetCode(status), text(lib.TF_Message(status)).strip())
 
 
-lend(status_error=status_error)
+export_to_c(status_error=status_error)
 
 
 def checked(function: CData, *arguments: object) -> CData:
@@ -47,7 +47,7 @@ def buffer_bytes(buffer: CData) -> bytes:
 
 
 def serialized(function: CData, *arguments: object) -> bytes:
-    """Call a function that ends in an output buffer and a status."""
+    """Call a function whose last parameters are a buffer and a status; return bytes."""
     buffer = new_buffer()
     checked(function, *arguments, buffer)
     return buffer_bytes(buffer)

@@ -1,4 +1,4 @@
-"""A TF_CheckpointReader. Asking it about a name that it lacks aborts."""
+"""A TF_CheckpointReader. Passing it an unknown name aborts the process."""
 
 import threading
 
@@ -6,11 +6,11 @@ from .._values.host import Value
 from ..dtypes import DType
 from .api import ffi, lib
 from .calls import checked
-from .ownership import Handle, deleter, own
+from .ownership import CWrapper, deleter, own
 from .tensors import take_value
 
 
-class CheckpointReader(Handle):
+class CheckpointReader(CWrapper):
     def __init__(self, prefix: bytes) -> None:
         free = deleter(lib.TF_DeleteCheckpointReader)
         self._pointer = checked(own, lib.TF_NewCheckpointReader, free, prefix)

@@ -8,7 +8,7 @@ from .ownership import deleter, own
 
 
 class Device(NamedTuple):
-    """A place where ops can run."""
+    """A device on which ops can run."""
 
     name: str
     """Its full name, such as "/job:localhost/replica:0/task:0/device:CPU:0"."""

@@ -1,4 +1,12 @@
-"""A TFE_Context, and the handles of its tensors."""
+"""A TFE_Context, the handles of its tensors, and executing ops.
+
+Note [Second eager context]
+Only a graph pass replaces ops such as Softmax with oneDNN's faster kernels, and an
+eager op gets graph passes only if its context runs every op as a function. That costs
+each op microseconds, and cannot be switched safely while other threads run ops. So the
+few stateless ops that gain, on large inputs, run in a second context with that setting.
+Contexts can share handles only if the CPU is their one device; otherwise there is none.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property, partial
@@ -6,15 +14,15 @@ from itertools import repeat, starmap
 from operator import getitem
 from typing import NewType, Protocol
 
-from .._twins import twinned
+from .._extension import with_c_implementation
 from .._values.host import Array, Value
 from ..dtypes import DType, string
 from ..errors import InvalidArgumentError
 from .api import NULL, ffi, lib, process, text
 from .calls import checked, new_status, status_error
 from .devices import Device, list_devices
-from .graphs import Setting
-from .ownership import Handle, child_deleter, deleter, own, own_all
+from .graphs import EncodedAttr
+from .ownership import CWrapper, child_deleter, deleter, own, own_all
 from .process import is_stateful
 from .tensors import new_tensor, take_value
 
@@ -22,15 +30,15 @@ TensorHandle = NewType("TensorHandle", object)
 """A TFE_TensorHandle, which keeps its context alive."""
 
 _pointer = partial(ffi.cast, ffi.typeof("TFE_TensorHandle*"))
-"""A handle as cffi takes it, be it the extension's. It does not keep the handle."""
+"""Casts a handle, cffi's or the extension's, to a pointer that does not own it."""
 
 
 class Operand(Protocol):
     handle: TensorHandle
 
 
-class Context(Handle):
-    """Devices, resources and functions."""
+class Context(CWrapper):
+    """A TFE_Context, which holds devices, resources and functions."""
 
     def __init__(self, config: bytes) -> None:
         options = own(lib.TFE_NewContextOptions, deleter(lib.TFE_DeleteContextOptions))
@@ -50,12 +58,8 @@ class Context(Handle):
         )
 
     @cached_property
-    def rewriting(self) -> "Context":
-        """A context for stateless ops, in which TensorFlow's graph passes see each one.
-
-        That costs every op of a context microseconds, and cannot be switched safely
-        while other threads run theirs. Contexts can share handles only on a lone CPU.
-        """
+    def function_context(self) -> "Context":
+        """The context that runs ops as functions. See Note [Second eager context]."""
         if len(self.devices()) > 1:
             return self
         other = Context(self._config)
@@ -63,11 +67,11 @@ class Context(Handle):
         return other
 
 
-class Executor:
-    """An op with its device and attrs, ready for its inputs, time after time.
+class ReusableOp:
+    """A TFE_Op with its device and attrs set, which can be executed repeatedly.
 
-    It serves one thread at a time, for inputs of the same dtypes, and must be dropped
-    if a call raises. Of two values for an attr, the first wins.
+    Only one thread may use it at a time, with inputs of the same dtypes, and it must be
+    discarded if a call raises. If an attr is given twice, the first value wins.
     """
 
     def __init__(
@@ -75,10 +79,10 @@ class Executor:
         context: Context,
         op_type: bytes,
         device: bytes,
-        settings: tuple[Setting, ...],
+        attrs: tuple[EncodedAttr, ...],
     ) -> None:
         self.context = context.pointer
-        self.call = op_type, device, settings
+        self.call = op_type, device, attrs
         free = child_deleter(lib.TFE_DeleteOp, self.context)
         self.op = checked(own, lib.TFE_NewOp, free, self.context, op_type)
         self.is_stateful = is_stateful(op_type.decode())
@@ -86,52 +90,52 @@ class Executor:
         self.free_handle = context.free_handle
         self.count = ffi.new("int*")
         self.slot = ffi.new("TFE_TensorHandle*[1]")
-        # `own_all`, set up once: each step executes the op and owns its one output.
+        # `own_all` for one output, set up once. See Note [Ownership under interrupts].
         arguments = self.op, self.slot, self.count, self.status
         outputs = starmap(getitem, repeat((self.slot, 0)))
         self.single_results = zip(
             starmap(lib.TFE_Execute, repeat(arguments)),
             map(ffi.gc, outputs, repeat(self.free_handle)),
         )
-        self.arm()
+        self.reset()
 
-    def arm(self) -> None:
-        op, status, (op_type, device, settings) = self.op, self.status, self.call
+    def reset(self) -> None:
+        op, status, (op_type, device, attrs) = self.op, self.status, self.call
         lib.TFE_OpReset(op, op_type, device, status)
-        if device and lib.TF_GetCode(status):  # TFE_NewOp has accepted the type.
+        if device and lib.TF_GetCode(status):  # The op type is known to be valid.
             raise status_error(status)
-        for attr, value in settings:
+        for attr, value in attrs:
             lib.TFE_OpSetAttrValueProto(op, attr, value, len(value), status)
 
 
-@twinned
+@with_c_implementation
 def execute(
-    executor: Executor, operands: Sequence[Operand], count: int, /
+    reusable: ReusableOp, operands: Sequence[Operand], count: int, /
 ) -> list[TensorHandle]:
-    """Run an op that has `count` outputs."""
-    op, status = executor.op, executor.status
+    """Run an op that has `count` outputs, and return their handles."""
+    op, status = reusable.op, reusable.status
     for operand in operands:  # One by one: TFE_OpAddInputList crashes on an empty list.
         lib.TFE_OpAddInput(op, operand.handle, status)
-    executor.count[0] = count
+    reusable.count[0] = count
     if count == 1:
-        executor.slot[0] = NULL
-        outputs = [next(executor.single_results)[1]]
+        reusable.slot[0] = NULL
+        outputs = [next(reusable.single_results)[1]]
     else:
         slots = ffi.new("TFE_TensorHandle*[]", count)
-        arguments = op, slots, executor.count, status
-        outputs = own_all(lib.TFE_Execute, slots, executor.free_handle, *arguments)
+        arguments = op, slots, reusable.count, status
+        outputs = own_all(lib.TFE_Execute, slots, reusable.free_handle, *arguments)
     if lib.TF_GetCode(status):
         raise status_error(status)
-    # An op that has run keeps the device that it was given. A stateful one must follow
-    # its next inputs, and find the same kernel. One that oneDNN ran keeps its inputs.
-    if executor.is_stateful or lib.TFE_OpGetFlatInputCount(op, status):
-        executor.arm()
+    # Executing fixes the op's device, but a stateful op must be placed by its next
+    # inputs and find the same cached kernel. An op that oneDNN ran keeps its inputs.
+    if reusable.is_stateful or lib.TFE_OpGetFlatInputCount(op, status):
+        reusable.reset()
     return outputs
 
 
-@twinned
+@with_c_implementation
 def new_handle(context: Context, array: Array, dtype: DType, /) -> TensorHandle:
-    """A handle to a copy of `array`."""
+    """Return a handle to a copy of `array`."""
     free = context.free_handle
     if array.ndim or dtype is string:
         return TensorHandle(
@@ -154,12 +158,12 @@ def dims_of(handle: TensorHandle) -> list[int]:
     return [checked(lib.TFE_TensorHandleDim, pointer, axis) for axis in range(rank)]
 
 
-@twinned
+@with_c_implementation
 def value_of(handle: TensorHandle, dtype: DType, /) -> Value:
-    dtype.numpy  # noqa: B018 - refuses an opaque dtype.
+    dtype.numpy  # noqa: B018 - raises for an opaque dtype.
     if lib.TFE_TensorHandleDataType(pointer := _pointer(handle)) != dtype.code:
         raise InvalidArgumentError(
-            f"the op's attrs promised {dtype}, but it gave another dtype"
+            f"the op's attrs declare {dtype}, but it returned another dtype"
         )
     free = deleter(lib.TF_DeleteTensor)
     return take_value(checked(own, lib.TFE_TensorHandleResolve, free, pointer), dtype)

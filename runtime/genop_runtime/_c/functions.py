@@ -1,6 +1,6 @@
-"""Functions, which cross this layer as serialized FunctionDefs.
+"""Creating and registering functions, which this layer passes as FunctionDef bytes.
 
-A TF_Function is never kept, since some calls change the one that they are given.
+A TF_Function is never kept, since some C calls modify the one that they are given.
 """
 
 from collections.abc import Sequence
@@ -15,21 +15,21 @@ _EVERY_NODE = -1
 
 def graph_to_function(
     graph: CGraph,
-    stem: str,
+    prefix: str,
     inputs: Sequence[Output],
     outputs: Sequence[Output],
-    effects: Sequence[Node],
+    control_outputs: Sequence[Node],
 ) -> tuple[str, bytes]:
-    """A function's name, which is `stem` and a hash of the body, and its definition."""
+    """Return a function's name (`prefix` and a hash of the body) and definition."""
     function = checked(
         own,
         lib.TF_GraphToFunctionWithControlOutputs,
         deleter(lib.TF_DeleteFunction),
-        *(graph.pointer, stem.encode(), True),
+        *(graph.pointer, prefix.encode(), True),
         *(_EVERY_NODE, NULL),
         *(len(inputs), inputs),
         *(len(outputs), outputs, NULL),
-        *(len(effects), effects, NULL),
+        *(len(control_outputs), control_outputs, NULL),
         *(NULL, NULL),
     )
     name = text(lib.TF_FunctionName(function))

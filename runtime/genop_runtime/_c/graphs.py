@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterable, Sequence
 from typing import NewType, Protocol, TypeAlias
 
-from .._twins import twinned
+from .._extension import with_c_implementation
 from .api import NULL, CData, c_string, ffi, lib, text
 from .calls import (
     buffer_bytes,
@@ -14,12 +14,12 @@ from .calls import (
     serialized,
     status_error,
 )
-from .ownership import Handle, deleter, own
+from .ownership import CWrapper, deleter, own
 
 Node = NewType("Node", object)
 """A TF_Operation, valid for as long as its graph lives."""
 Output: TypeAlias = tuple[Node, int]
-Setting: TypeAlias = tuple[bytes, bytes]
+EncodedAttr: TypeAlias = tuple[bytes, bytes]
 """An attr's name and its serialized value."""
 
 
@@ -27,7 +27,7 @@ class Operand(Protocol):
     output: Output
 
 
-class CGraph(Handle):
+class CGraph(CWrapper):
     def __init__(self) -> None:
         self.pointer = own(lib.TF_NewGraph, deleter(lib.TF_DeleteGraph))
         lib.TF_SetRequireShapeInferenceFns(self.pointer, False)  # As Python does.
@@ -37,7 +37,7 @@ class CGraph(Handle):
         self.next_suffix: dict[bytes, int] = {}
 
     def fresh_name(self, base: bytes) -> bytes:
-        """A name that no node has. The caller holds the lock until it is taken."""
+        """Return an unused node name. Hold the lock until the node is added."""
         suffix = self.next_suffix.get(base, 0)
         name = b"%b_%d" % (base, suffix) if suffix else base
         while lib.TF_GraphOperationByName(self.pointer, name):
@@ -52,34 +52,35 @@ class CGraph(Handle):
         op_type: bytes,
         name: bytes,
         inputs: Iterable[Output | list[Output]],
-        settings: Iterable[Setting],
+        attrs: Iterable[EncodedAttr],
         device: bytes,
         control_inputs: Iterable[Node],
         colocations: Iterable[Node],
     ) -> Node:
-        """Add a node from checked parts. The caller holds the lock."""
+        """Add a node from validated arguments. The caller holds the lock."""
         status = self._status
         unfinished: list[CData] = []
         try:
+            # See Note [Ownership under interrupts].
             unfinished += map(lib.TF_NewOperation, (self.pointer,), (op_type,), (name,))
-            [draft] = unfinished
+            [description] = unfinished
             for source in inputs:
                 if type(source) is list:
-                    lib.TF_AddInputList(draft, source, len(source))
+                    lib.TF_AddInputList(description, source, len(source))
                 else:
-                    lib.TF_AddInput(draft, source)
-            for attr, value in settings:
-                lib.TF_SetAttrValueProto(draft, attr, value, len(value), status)
+                    lib.TF_AddInput(description, source)
+            for attr, value in attrs:
+                lib.TF_SetAttrValueProto(description, attr, value, len(value), status)
             if device:
-                lib.TF_SetDevice(draft, device)
+                lib.TF_SetDevice(description, device)
             for other in control_inputs:
-                lib.TF_AddControlInput(draft, other)
+                lib.TF_AddControlInput(description, other)
             for other in colocations:
-                lib.TF_ColocateWith(draft, other)
+                lib.TF_ColocateWith(description, other)
             node: Node = lib.TF_FinishOperation(unfinished.pop(), status)
         except BaseException:
-            for draft in unfinished:
-                _abandon(draft)
+            for description in unfinished:
+                _abandon(description)
             raise
         if not node:
             self._status = new_status()
@@ -134,7 +135,7 @@ class CGraph(Handle):
             checked(lib.TF_GraphSetTensorShape, self.pointer, output, dims, len(dims))
 
     def handle_data(self, output: Output) -> bytes:
-        """What shape inference knows of the contents of a resource."""
+        """Return the inferred dtype and shape of a resource's value, serialized."""
         buffer = own_buffer(lib.TF_GetHandleShapeAndType, self.pointer, output)
         return buffer_bytes(buffer) if buffer else b""
 
@@ -142,17 +143,17 @@ class CGraph(Handle):
         checked(lib.TF_SetHandleShapeAndType, self.pointer, output, data, len(data))
 
     def add_gradients(
-        self, ys: Sequence[Output], xs: Sequence[Output], seeds: Sequence[Output]
+        self, ys: Sequence[Output], xs: Sequence[Output], grad_ys: Sequence[Output]
     ) -> list[Output | None]:
         """Apply the gradients that are registered in C++."""
-        slopes, status = ffi.new("TF_Output[]", len(xs)), new_status()
+        grads, status = ffi.new("TF_Output[]", len(xs)), new_status()
         with self.lock:
             lib.TF_AddGradientsWithPrefix(
-                self.pointer, NULL, ys, len(ys), xs, len(xs), seeds, status, slopes
+                self.pointer, NULL, ys, len(ys), xs, len(xs), grad_ys, status, grads
             )
         if lib.TF_GetCode(status):
             raise status_error(status)
-        return [(each.oper, each.index) if each.oper else None for each in slopes]
+        return [(each.oper, each.index) if each.oper else None for each in grads]
 
     def _neighbours(self, node: Node, count: CData, fetch: CData) -> list[Node]:
         with self.lock:
@@ -161,29 +162,27 @@ class CGraph(Handle):
         return list(nodes)
 
 
-@twinned
-def add_named(
+@with_c_implementation
+def add_simple_node(
     graph: CGraph,
     op_type: bytes,
     base: bytes,
     operands: Sequence[Operand],
-    settings: tuple[Setting, ...],
+    attrs: tuple[EncodedAttr, ...],
     /,
 ) -> Node:
-    """Add a plain node under a fresh name. The caller holds the lock."""
+    """Add a node without list inputs or placement. The caller holds the lock."""
     inputs: list[Output] = []
     for operand in operands:
         inputs.append(operand.output)
-    return graph.add_node(
-        op_type, graph.fresh_name(base), inputs, settings, b"", (), ()
-    )
+    return graph.add_node(op_type, graph.fresh_name(base), inputs, attrs, b"", (), ())
 
 
-def _abandon(draft: CData) -> None:
-    """Only finishing frees a description, so make it fail."""
+def _abandon(description: CData) -> None:
+    """Free a node's description, by making TF_FinishOperation fail on it."""
     for value in False, True:
-        lib.TF_SetAttrBool(draft, b"_abandoned", value)
-    lib.TF_FinishOperation(draft, new_status())
+        lib.TF_SetAttrBool(description, b"_abandoned", value)
+    lib.TF_FinishOperation(description, new_status())
 
 
 def name_of(node: Node) -> str:

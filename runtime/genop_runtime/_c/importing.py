@@ -20,22 +20,22 @@ class ImportOptions(NamedTuple):
 
 
 def import_graph_def(
-    graph: CGraph, data: bytes, wanted: ImportOptions
+    graph: CGraph, data: bytes, request: ImportOptions
 ) -> tuple[list[Output], list[Node]]:
-    """Add every node or, on failure, none. Gives what `wanted` asks to be returned."""
+    """Add every node or, on failure, none. Return the requested outputs and nodes."""
     free = deleter(lib.TF_DeleteImportGraphDefOptions)
     options = own(lib.TF_NewImportGraphDefOptions, free)
-    lib.TF_ImportGraphDefOptionsSetPrefix(options, c_string(wanted.prefix))
-    for name, output in wanted.input_map.items():
+    lib.TF_ImportGraphDefOptionsSetPrefix(options, c_string(request.prefix))
+    for name, output in request.input_map.items():
         lib.TF_ImportGraphDefOptionsAddInputMapping(options, *_endpoint(name), output)
-    for name, node in wanted.control_map.items():
+    for name, node in request.control_map.items():
         source = c_string(name).removeprefix(b"^")
         lib.TF_ImportGraphDefOptionsRemapControlDependency(options, source, node)
-    for node in wanted.control_dependencies:
+    for node in request.control_dependencies:
         lib.TF_ImportGraphDefOptionsAddControlDependency(options, node)
-    for name in wanted.return_tensors:
+    for name in request.return_tensors:
         lib.TF_ImportGraphDefOptionsAddReturnOutput(options, *_endpoint(name))
-    for name in wanted.return_operations:
+    for name in request.return_operations:
         lib.TF_ImportGraphDefOptionsAddReturnOperation(options, c_string(name))
     results = checked(
         own,

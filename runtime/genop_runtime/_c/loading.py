@@ -1,4 +1,4 @@
-"""Loading libtensorflow: quietly, and never beside a different copy."""
+"""Loading libtensorflow, without log output and never alongside a different copy."""
 
 import os
 import sys
@@ -20,9 +20,9 @@ _READS_LEVEL_ON_LOAD = (2, 22)
 def load() -> object:
     path = locate().path
     wheel = wheel_library()
-    rival = wheel is not None and os.path.realpath(path) != os.path.realpath(wheel)
-    if rival and "tensorflow" in sys.modules:
-        raise FailedPreconditionError(_conflict(path))
+    conflicts = wheel is not None and os.path.realpath(path) != os.path.realpath(wheel)
+    if conflicts and "tensorflow" in sys.modules:
+        raise FailedPreconditionError(_conflict_message(path))
     chose_level = _LOG_LEVEL in os.environ
     try:
         with _quiet():
@@ -30,7 +30,7 @@ def load() -> object:
             library: Any = ffi.dlopen(path, os.RTLD_NOW | os.RTLD_NODELETE)
         version = cast(bytes, ffi.string(library.TF_Version()))
     except (OSError, ffi.error) as error:
-        raise FailedPreconditionError(_explain(path, str(error))) from None
+        raise FailedPreconditionError(_load_error_message(path, str(error))) from None
     release = tuple(map(int, version.split(b".")[:2]))
     if release < _OLDEST:
         raise FailedPreconditionError(
@@ -38,12 +38,12 @@ def load() -> object:
         )
     if release >= _READS_LEVEL_ON_LOAD and not chose_level:
         del os.environ[_LOG_LEVEL]  # It need not reach the user's subprocesses.
-    if rival:
-        sys.meta_path.insert(0, _RivalGuard(path))
+    if conflicts:
+        sys.meta_path.insert(0, _ImportGuard(path))
     return library
 
 
-def _explain(path: str, reason: str) -> str:
+def _load_error_message(path: str, reason: str) -> str:
     message = f"cannot load {path} as libtensorflow: {reason}"
     if any(symbols in reason for symbols in ("GLIBCXX_", "CXXABI_", "OPENSSL_")):
         message += (
@@ -54,22 +54,22 @@ def _explain(path: str, reason: str) -> str:
     return message
 
 
-def _conflict(path: str) -> str:
+def _conflict_message(path: str) -> str:
     return (
         f"a process can hold one TensorFlow library, and {path} is not the one in "
         f"the tensorflow package: unset {VARIABLE}, or do not import tensorflow"
     )
 
 
-class _RivalGuard:
-    """Refuses `import tensorflow`, which would abort on finding its ops registered."""
+class _ImportGuard:
+    """Blocks `import tensorflow`, which aborts if its ops are already registered."""
 
     def __init__(self, path: str) -> None:
         self._path = path
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         if name == "tensorflow.python":
-            raise ImportError(_conflict(self._path))
+            raise ImportError(_conflict_message(self._path))
         return None
 
 

@@ -1,8 +1,11 @@
-"""Giving each C object exactly one owner, whenever an exception strikes.
+"""Giving each C object exactly one owner, wherever an exception is raised.
 
-Python raises KeyboardInterrupt between any two bytecodes, and drops one that arrives in
-a finalizer. So no bytecode runs between the making of an object and its getting an
-owner, since iterators chain the two calls in C, and none runs when it is freed.
+Note [Ownership under interrupts]
+Python can raise KeyboardInterrupt between any two bytecodes, so `ffi.gc(new(), free)`
+would leak the object if one came between the two calls. It also discards one that is
+raised in a finalizer written in Python. So no bytecode runs at either moment. Creating
+an object and giving it an owner are chained by `map` and `starmap`, which run in C, and
+finalizers are C callables too.
 """
 
 import atexit
@@ -14,72 +17,72 @@ from typing import ClassVar, NoReturn, Self
 
 import numpy as np
 
-from .._twins import extension, lend
+from .._extension import export_to_c, extension
 from .api import NULL, CData, ffi, process
 
 
 class Deleter:
-    """Calls one of the library's functions that free, until `_stop_freeing`.
+    """A finalizer that calls a C function such as TF_DeleteGraph, until exit or fork.
 
     Args:
-        keeping: What must outlive every object that this deleter frees.
+        keep_alive: An object that must outlive every object that this deleter frees.
     """
 
     __call__: ClassVar[CData]
 
-    def __init__(self, keeping: object = None) -> None:
-        # The cycle collector finalizes garbage in any order. It cannot see into an
-        # array, so it never takes what is kept here for garbage.
+    def __init__(self, keep_alive: object = None) -> None:
+        # The cycle collector finalizes garbage in any order. It cannot see references
+        # from an array, so an object held here always looks alive to it.
         self._kept = np.empty(1, dtype=object)
-        self._kept[0] = keeping
+        self._kept[0] = keep_alive
 
 
-_kinds: list[type[Deleter]] = []
+_classes: list[type[Deleter]] = []
 
 
 @cache
 def deleter(free: CData) -> Deleter:
-    """The shared deleter that calls `free`."""
-    _kinds.append(type("Deleter", (Deleter,), {"__call__": staticmethod(free)}))
-    return _kinds[-1]()
+    """Return the shared deleter that calls `free`."""
+    _classes.append(type("Deleter", (Deleter,), {"__call__": staticmethod(free)}))
+    return _classes[-1]()
 
 
-lend(deleter=deleter)
+export_to_c(deleter=deleter)
 
 
 def child_deleter(free: CData, parent: object) -> Deleter:
-    """A deleter for objects that must go before `parent` does."""
+    """Return a deleter for objects that must be freed before `parent`."""
     return type(deleter(free))(parent)
 
 
 def own(new: CData, free: Deleter, *arguments: object) -> CData:
-    """The result of `new(*arguments)`, freed when the last reference to it goes."""
+    """Return `new(*arguments)`, to be freed when its last reference is dropped."""
     return next(map(ffi.gc, starmap(new, (arguments,)), (free,)))
 
 
 def own_all(
     fill: CData, slots: CData, free: Deleter, *arguments: object
 ) -> list[CData]:
-    """What `fill(*arguments)` puts in `slots`, an array that must be all NULL."""
+    """Call `fill(*arguments)` and own what it puts in `slots`, which start as NULL."""
     owned = map(ffi.gc, slots, repeat(free))
     return list(chain(starmap(fill, (arguments,)), owned))[1:]
 
 
-def when_dropped(calls: Iterable[object]) -> CData:
-    """An object whose end advances `calls`, a lazy iterable of C calls, by one."""
+def on_collection(calls: Iterable[object]) -> CData:
+    """Return an object whose finalizer advances `calls`, a lazy iterable of C calls."""
     return ffi.gc(NULL, partial(next, iter(calls)))
 
 
 def borrowed(pointer: CData, owner: CData) -> CData:
-    """A pointer into `owner`'s memory, which keeps `owner` alive."""
-    return ffi.gc(pointer, [owner].count)  # Any method in C that holds it will do.
+    """Return a pointer into `owner`'s memory that keeps `owner` alive."""
+    return ffi.gc(pointer, [owner].count)  # Any C callable that refers to it.
 
 
 def _stop_freeing() -> None:
-    if extension:  # Its handles have no deleter.
+    if extension:  # Its eager handles do not use a Deleter.
         extension.stop_freeing()
-    for kind in _kinds:
-        kind.__call__ = staticmethod(slice)  # It takes the arguments, to no effect.
+    for cls in _classes:
+        cls.__call__ = staticmethod(slice)  # A C callable with no effect.
 
 
 def _after_fork() -> None:
@@ -88,11 +91,11 @@ def _after_fork() -> None:
 
 
 os.register_at_fork(after_in_child=_after_fork)
-atexit.register(_stop_freeing)  # Shutdown tears objects down in no useful order.
+atexit.register(_stop_freeing)  # Shutdown finalizes objects in an unsafe order.
 
 
-class Handle:
-    """An object that stands for C memory, and so cannot be duplicated."""
+class CWrapper:
+    """An object that refers to C memory, and so cannot be copied or pickled."""
 
     __slots__ = ()
 
@@ -103,8 +106,8 @@ class Handle:
         )
 
 
-class View(Handle):
-    """An immutable handle, which serves as its own copy."""
+class ImmutableCWrapper(CWrapper):
+    """An immutable wrapper, for which `copy` returns the object itself."""
 
     __slots__ = ()
 

@@ -1,4 +1,4 @@
-"""What belongs to the whole process: the registry, op libraries, flags and servers."""
+"""Process-wide state: the op registry, op libraries, XLA's flags and servers."""
 
 from functools import cache
 
@@ -29,17 +29,17 @@ def kernel_list(op_type: str) -> bytes:
 
 
 def load_library(path: bytes) -> bytes:
-    """Load an op library for good; give the ops that it added as an OpList."""
+    """Load an op library permanently, and return its new ops as an OpList."""
     return buffer_bytes(lib.TF_GetOpList(checked(lib.TF_LoadLibrary, path)))
 
 
 def compile_single_ops() -> None:
-    """Have XLA take clusters of any size, wherever in the process it is turned on."""
+    """Set XLA's minimum cluster size to one op, for the whole process."""
     lib.TF_SetXlaMinClusterSize(1)
 
 
 def start_server(server_def: bytes) -> str:
-    """Give a new server's target. TensorFlow aborts on deleting a server."""
+    """Start a server and return its target. It is never deleted, which would abort."""
     process.has_threads = True
     server = checked(lib.TF_NewServer, server_def, len(server_def))
     checked(lib.TF_ServerStart, server)

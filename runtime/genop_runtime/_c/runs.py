@@ -1,4 +1,4 @@
-"""Running a session again and again with the same feeds, fetches and targets."""
+"""Running a session repeatedly with the same feeds, fetches and targets."""
 
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import dtypes
-from .._twins import twinned
+from .._extension import with_c_implementation
 from .._values.host import Array, Value
 from ..dtypes import DType
 from ..errors import ArgumentTypeError
@@ -15,23 +15,23 @@ from .calls import buffer_bytes, new_buffer, new_status, status_error
 from .graphs import Node, Output
 from .ownership import deleter, own_all
 from .sessions import CSession
-from .tensors import SMALL_BYTES, moved, new_tensor, take_value, view_of
+from .tensors import SMALL_BYTES, new_tensor, take_value, try_move, view_of
 
 
 class Feed(NamedTuple):
     output: Output
     dtype: DType
     convert: Callable[[object], Array]
-    """Makes an array of a host value, or refuses it."""
+    """Converts a host value to an array, or raises."""
 
 
 class RunOptions:
-    """What varies between runs, beside the values.
+    """The options of one run.
 
     Args:
         proto: A serialized RunOptions.
-        traced: Keep the RunMetadata.
-        partial: The handle of the partial run that this one is a piece of.
+        traced: Whether to collect the RunMetadata.
+        partial: The handle of the partial run that this call continues.
     """
 
     def __init__(
@@ -48,8 +48,8 @@ class RunOptions:
 DEFAULT_OPTIONS = RunOptions()
 
 
-class _Frame:
-    """The C memory of one run. It is kept for the next, small feed tensors included."""
+class _RunBuffers:
+    """The C arrays and small feed tensors of one run, reused by the next."""
 
     def __init__(self, inputs: CData, outputs: CData, targets: CData) -> None:
         self.status = new_status()
@@ -88,7 +88,7 @@ class Runner:
         self.fetch_dtypes = tuple(dtype for _, dtype in fetches)
         self.has_work = bool(fetches or targets)
         self.free = deleter(lib.TF_DeleteTensor)
-        self.idle: list[_Frame] = []
+        self.idle: list[_RunBuffers] = []
         self.arrays = (
             ffi.new("TF_Output[]", [feed.output for feed in feeds]),
             ffi.new("TF_Output[]", [output for output, _ in fetches]),
@@ -101,7 +101,7 @@ class Runner:
         values: Collection[object],
         options: RunOptions = DEFAULT_OPTIONS,
     ) -> list[Value]:
-        """The value of each fetch."""
+        """Run the session, and return the value of each fetch."""
         if len(values) != len(self.feeds):
             raise ArgumentTypeError(
                 f"expected {len(self.feeds)} feeds, got {len(values)}"
@@ -109,7 +109,7 @@ class Runner:
         return run(self, session, values, options)
 
 
-@twinned
+@with_c_implementation
 def run(
     runner: Runner,
     session: CSession,
@@ -118,43 +118,35 @@ def run(
     /,
 ) -> list[Value]:
     try:
-        frame = runner.idle.pop()  # A run that raises does not give it back.
+        buffers = runner.idle.pop()  # A run that raises does not put them back.
     except IndexError:
-        frame = _Frame(*runner.arrays)
+        buffers = _RunBuffers(*runner.arrays)
     loaded = False
     for index, value in enumerate(values):
-        view, tensor = frame.views[index], frame.tensors[index]
+        view, tensor = buffers.views[index], buffers.tensors[index]
         if (
             view is not None
             and type(value) is np.ndarray
             and value.dtype is view.dtype
             and value.shape == view.shape
-            and moved(tensor) is tensor  # No variable or queue has kept its buffer.
+            and try_move(tensor) is tensor  # No variable or queue shares its buffer.
         ):
             view[...] = value
         else:
             feed = runner.feeds[index]
-            frame.load(index, feed.convert(value), feed.dtype)
+            buffers.load(index, feed.convert(value), feed.dtype)
             loaded = True
-    status, slots, tensors = frame.status, frame.fetched, []
+    status, slots, tensors = buffers.status, buffers.fetched, []
     if options.partial:
-        arguments = session.pointer, options.partial, *frame.arguments, status
+        arguments = session.pointer, options.partial, *buffers.arguments, status
         tensors = own_all(lib.TF_SessionPRun, slots, runner.free, *arguments)
     elif runner.has_work:  # TensorFlow refuses a run with nothing to do.
-        tensors = own_all(
-            lib.TF_SessionRun,
-            slots,
-            runner.free,
-            session.pointer,
-            options.proto,
-            *frame.arguments,
-            options.metadata,
-            status,
-        )
-    if loaded:  # First, so that a result that shares a feed's buffer can move.
-        frame.release_large_feeds()
+        arguments = session.pointer, options.proto, *buffers.arguments, options.metadata
+        tensors = own_all(lib.TF_SessionRun, slots, runner.free, *arguments, status)
+    if loaded:  # First, so that a result sharing a feed's buffer needs no copy.
+        buffers.release_large_feeds()
     if lib.TF_GetCode(status):
         raise status_error(status)
-    slots[0 : len(tensors)] = frame.nulls
-    runner.idle.append(frame)
+    slots[0 : len(tensors)] = buffers.nulls
+    runner.idle.append(buffers)
     return list(map(take_value, tensors, runner.fetch_dtypes))

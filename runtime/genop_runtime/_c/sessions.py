@@ -7,32 +7,33 @@ from .api import NULL, CData, c_string, ffi, lib, process
 from .calls import checked, new_status
 from .devices import Device, list_devices
 from .graphs import CGraph, Output
-from .ownership import Handle, child_deleter, deleter, own, own_all, when_dropped
+from .ownership import CWrapper, child_deleter, deleter, on_collection, own, own_all
 
 
-class CSession(Handle):
-    """Each run holds a reference to this, so a session outlives its last run."""
+class CSession(CWrapper):
+    """A TF_Session. Each run holds a reference, so it is never deleted during one."""
 
     def __init__(self, graph: CGraph, config: bytes, target: str) -> None:
         options = _options(config, target)
-        made: list[CData] = []
+        created: list[CData] = []
         status = new_status()
         statuses = [ffi.cast("TF_Status*", status)]
-        close = map(deleter(lib.TF_CloseSession), made, statuses)
-        delete = map(child_deleter(lib.TF_DeleteSession, status), made, statuses)
-        self._owner = when_dropped(zip(close, delete))
+        close = map(deleter(lib.TF_CloseSession), created, statuses)
+        delete = map(child_deleter(lib.TF_DeleteSession, status), created, statuses)
+        self._owner = on_collection(zip(close, delete))
 
-        def new(*arguments: object) -> None:  # No bytecode runs while it has no owner.
-            made.extend(filter(None, starmap(lib.TF_NewSession, [arguments])))
+        # See Note [Ownership under interrupts].
+        def new(*arguments: object) -> None:
+            created.extend(filter(None, starmap(lib.TF_NewSession, [arguments])))
 
         checked(new, graph.pointer, options)
-        [self.pointer] = made
+        [self.pointer] = created
 
     def devices(self) -> list[Device]:
         return list_devices(lib.TF_SessionListDevices, self.pointer)
 
     def extend(self) -> None:
-        """Take in the graph's new nodes. From now on, a run does not do that itself."""
+        """Add the graph's new nodes to the session. Runs then no longer do so."""
         checked(lib.TF_ExtendSession, self.pointer)
 
     def close(self) -> None:
@@ -43,10 +44,10 @@ class CSession(Handle):
     def start_partial_run(
         self, feeds: Sequence[Output], fetches: Sequence[Output]
     ) -> object:
-        """The handle that each piece of the run must pass."""
+        """Set up a partial run, and return the handle that its calls must pass."""
         slot, free = ffi.new("char*[1]"), deleter(lib.TF_DeletePRunHandle)
-        ends = feeds, len(feeds), fetches, len(fetches)
-        arguments = self.pointer, *ends, NULL, 0, slot
+        feeds_and_fetches = feeds, len(feeds), fetches, len(fetches)
+        arguments = self.pointer, *feeds_and_fetches, NULL, 0, slot
         return checked(own_all, lib.TF_SessionPRunSetup, slot, free, *arguments)[0]
 
 

@@ -1,4 +1,4 @@
-"""Reading a string tensor's cells, with no Python step for each short string."""
+"""Reading a string tensor with NumPy, without a Python loop over short strings."""
 
 import numpy as np
 
@@ -7,14 +7,14 @@ from .api import CData, ffi
 
 _CELL_BYTES = 24
 _LONG = 1 << 10
-"""From this size on, a string's copy costs more than a call for it."""
+"""From this size on, copying a string costs more than a Python call for it."""
 
 
 def read_strings(data: CData, strings: Array) -> None:
     """Fill `strings` from TF_TString cells.
 
-    A cell starts with `size << 2 | kind`. The bytes of the four kinds are inline, on
-    the heap, at an offset from the cell, and borrowed.
+    A cell starts with `size << 2 | kind`. Kinds 0 to 3 keep their bytes inline, on the
+    heap, at an offset from the cell, and in memory that the cell does not own.
     """
     cells = ffi.buffer(data, len(strings) * _CELL_BYTES)
     head, second, third = np.frombuffer(cells, "<i8").reshape(-1, 3).T
@@ -35,7 +35,7 @@ def read_strings(data: CData, strings: Array) -> None:
 
 
 def _gather(addresses: Array, size: int) -> Array:
-    """The `size` bytes at each address. Nothing else in the view is read."""
+    """Return the `size` bytes at each address. No memory between them is read."""
     first = int(addresses.min())
     span = int(addresses.max()) - first + 1
     memory = ffi.buffer(ffi.cast("char*", first), span + size)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .. import dtypes
-from .._twins import lend
+from .._extension import export_to_c
 from .._values.encoding import encode_tensor
 from .._values.host import Array, Value
 from ..dtypes import DType
@@ -19,13 +19,13 @@ MAX_ARRAY_RANK = 32 if np.__version__.startswith("1.") else 64
 
 
 def view_of(tensor: CData, like: Array) -> Array:
-    """A tensor's own memory as an array, valid until the tensor is deleted."""
+    """Return an array on a tensor's memory, valid until the tensor is deleted."""
     memory = ffi.buffer(lib.TF_TensorData(tensor), like.nbytes)
     return np.ndarray(like.shape, like.dtype, memory)
 
 
 def new_tensor(array: Array, dtype: DType) -> CData:
-    """A TF_Tensor holding a copy of `array`.
+    """Return a TF_Tensor holding a copy of `array`.
 
     Sharing the array's memory would let a later write to it change a variable.
     """
@@ -47,19 +47,19 @@ def new_tensor(array: Array, dtype: DType) -> CData:
     return tensor
 
 
-def moved(tensor: CData) -> CData:
-    """What replaces `tensor` if nothing else refers to its buffer; otherwise NULL."""
+def try_move(tensor: CData) -> CData:
+    """Return the tensor if nothing else refers to its buffer, and otherwise NULL."""
     successor = lib.TF_TensorMaybeMove(tensor)
     if successor == tensor:
         return tensor
-    # The contract lets it delete the tensor and make another, though no release does.
+    # The C API may delete the tensor and return a new one, though no release does.
     return successor and (
         ffi.gc(tensor, None) or ffi.gc(successor, deleter(lib.TF_DeleteTensor))
     )
 
 
 def take_value(tensor: CData, dtype: DType) -> Value:
-    """Use up a TF_Tensor: an array, or for rank 0 a NumPy scalar or bytes."""
+    """Consume a TF_Tensor. Return an array, or for rank 0 a NumPy scalar or bytes."""
     shape: tuple[int, ...] = ()
     rank = lib.TF_NumDims(tensor)
     while len(shape) < rank:
@@ -67,13 +67,13 @@ def take_value(tensor: CData, dtype: DType) -> Value:
     try:
         array = np.empty(shape, dtype.numpy)  # Untouched pages cost nothing.
     except ValueError:
-        raise _no_array(shape) from None
+        raise _shape_error(shape) from None
     if not (size := array.nbytes):
         return array
     if dtype is dtypes.string:
         read_strings(lib.TF_TensorData(tensor), array.reshape(-1))
-    elif size >= SMALL_BYTES and (sole := moved(tensor)):
-        memory = ffi.buffer(borrowed(lib.TF_TensorData(sole), sole), size)
+    elif size >= SMALL_BYTES and (unshared := try_move(tensor)):
+        memory = ffi.buffer(borrowed(lib.TF_TensorData(unshared), unshared), size)
         array = np.ndarray(shape, dtype.numpy, memory)
     elif dtype.numpy.isbuiltin == 1:
         ffi.memmove(array, lib.TF_TensorData(tensor), size)
@@ -82,7 +82,7 @@ def take_value(tensor: CData, dtype: DType) -> Value:
     return array if shape else array[()]
 
 
-def _no_array(shape: tuple[int, ...]) -> InvalidArgumentError:
+def _shape_error(shape: tuple[int, ...]) -> InvalidArgumentError:
     if (rank := len(shape)) <= MAX_ARRAY_RANK:
         return InvalidArgumentError(f"shape {shape} is too large for an array")
     return InvalidArgumentError(
@@ -90,5 +90,5 @@ def _no_array(shape: tuple[int, ...]) -> InvalidArgumentError:
     )
 
 
-lend(new_tensor=new_tensor, take_value=take_value, SMALL_BYTES=SMALL_BYTES)
-lend(ndarray=np.ndarray, empty=np.empty)
+export_to_c(new_tensor=new_tensor, take_value=take_value, SMALL_BYTES=SMALL_BYTES)
+export_to_c(ndarray=np.ndarray, empty=np.empty)

@@ -1,1 +1,1 @@
-"""What a generated function needs: ops, tensors, scopes and the backend interface."""
+"""What generated functions use: ops, tensors, scopes and the backend interface."""

@@ -1,4 +1,4 @@
-"""Checking attr values and serializing them, in one way for both kinds of scope."""
+"""Validating and serializing attr values, for both graph and eager scopes."""
 
 import operator
 import reprlib
@@ -10,7 +10,7 @@ from typing import Final, TypeVar, get_args, overload
 import numpy as np
 
 from .. import dtypes
-from .._c.graphs import Setting
+from .._c.graphs import EncodedAttr
 from .._values import wire
 from .._values.encoding import encode_dims, encode_tensor
 from .._values.fields import AttrValue, ListValue, NameAttrList
@@ -23,10 +23,10 @@ from .function import Function
 Item = TypeVar("Item")
 
 REQUIRED: Final = object()
-_REMEMBERED = ("string", "int", "bool", "type")  # Equal values serialize alike.
+_CACHED_KINDS = ("string", "int", "bool", "type")  # Equal values serialize alike.
 _LISTS = list, tuple
-_MAX_REMEMBERED = 64
-_MAX_REMEMBERED_BYTES = 256
+_MAX_CACHED = 64
+_MAX_CACHED_BYTES = 256
 
 
 class Attr:
@@ -59,38 +59,38 @@ class Attr:
         self._allowed = allowed
         self._encode_element = _ENCODERS[self.element]
         self._encoded_default: bytes | None = None
-        self._settings: dict[tuple[object, ...], Setting | None] = {}
+        self._cache: dict[tuple[object, ...], EncodedAttr | None] = {}
 
-    def setting(self, value: object) -> Setting | None:
-        """What to send for `value`: nothing at the default, to suit older libraries."""
-        if self.element not in _REMEMBERED:
-            return self._setting(value)
+    def encode_unless_default(self, value: object) -> EncodedAttr | None:
+        """Return the name and AttrValue, or None: older libraries may lack the attr."""
+        if self.element not in _CACHED_KINDS:
+            return self._encode_pair(value)
         items = value if isinstance(value, _LISTS) else (value,)
         key = (type(value), *items, *map(type, items))  # 1, 1.0 and True are equal.
         try:
-            return self._settings[key]
+            return self._cache[key]
         except TypeError:
-            return self._setting(value)
+            return self._encode_pair(value)
         except KeyError:
-            if len(self._settings) >= _MAX_REMEMBERED:
-                self._settings.clear()
-        setting = self._setting(value)
-        if not setting or len(setting[1]) < _MAX_REMEMBERED_BYTES:
-            self._settings[key] = setting
-        return setting
+            if len(self._cache) >= _MAX_CACHED:
+                self._cache.clear()
+        pair = self._encode_pair(value)
+        if not pair or len(pair[1]) < _MAX_CACHED_BYTES:
+            self._cache[key] = pair
+        return pair
 
-    def _setting(self, value: object) -> Setting | None:
+    def _encode_pair(self, value: object) -> EncodedAttr | None:
         encoded = self.encode(value)
         return None if self.is_default(encoded) else (self.name.encode(), encoded)
 
     def encode(self, value: object) -> bytes:
-        """Check `value` and serialize it as an AttrValue."""
+        """Validate `value` and serialize it as an AttrValue."""
         if not self.is_list:
             encoded = self._encode_element(value)
             self.check(value)
             return encoded
         items = as_list(value)
-        encode = _listed_function if self.element == "func" else self._encode_element
+        encode = _encode_func_item if self.element == "func" else self._encode_element
         encoded = wire.nested(AttrValue.list, b"".join(map(encode, items)))
         self.check(items)
         return encoded
@@ -104,7 +104,7 @@ class Attr:
         return encoded == self._encoded_default
 
     def check(self, value: object) -> None:
-        """Hold a value of the right kind against the minimum and the allowed set."""
+        """Check a value of the right type against the minimum and the allowed set."""
         items = as_list(value) if self.is_list else (value,)
         if self.minimum is not None:
             size = len(items) if self.is_list else value
@@ -136,7 +136,7 @@ class Attr:
 
 
 class TypedValue:
-    """A tensor attr's value, with the dtype that the op needs it in."""
+    """A tensor attr's value, and the dtype to convert it to."""
 
     def __init__(self, value: object, dtype: DType) -> None:
         self.value = value
@@ -212,7 +212,7 @@ def _encode_function(value: object, field: int = AttrValue.func) -> bytes:
     return wire.nested(field, wire.nested(NameAttrList.name, value.name.encode()))
 
 
-def _listed_function(value: object) -> bytes:
+def _encode_func_item(value: object) -> bytes:
     return _encode_function(value, field=ListValue.func)
 
 

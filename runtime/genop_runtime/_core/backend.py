@@ -1,4 +1,4 @@
-"""The interface between op functions and whatever carries them out."""
+"""The interface between op functions and what executes them."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ Own = TypeVar("Own", bound=Tensor, default=Any)
 
 
 class Placement(NamedTuple):
-    """What a scope adds to each of its ops."""
+    """The name prefix, device and dependencies that a scope gives each of its ops."""
 
     prefix: bytes = b""
     device: bytes = b""
@@ -37,11 +37,11 @@ class Backend(ABC, Generic[Own]):
     """Adds ops to a graph, or runs them."""
 
     owner: object
-    """What holds its tensors: a tensor with this `owner` needs no adopting."""
+    """The graph or eager context of its tensors. Others' tensors need `capture`."""
     root: object
     """The owner of the outermost backend that this one is nested in."""
     depth = 0
-    """How many bodies and recordings it is nested in, its own included."""
+    """The number of function bodies and recordings it is in, counting itself."""
     is_eager = False
 
     @abstractmethod
@@ -53,31 +53,31 @@ class Backend(ABC, Generic[Own]):
         name: bytes,
         operands: Sequence[Own | list[Own]],
     ) -> Result:
-        """Carry out a call whose arguments have all been checked."""
+        """Add or run an op whose arguments have been validated."""
 
     @abstractmethod
     def constant(self, scope: Scope, array: Array, dtype: DType, name: bytes) -> Own:
-        """A tensor holding a copy of `array`."""
+        """Return a tensor holding a copy of `array`."""
 
     @abstractmethod
-    def adopt(self, scope: Scope, tensor: Tensor) -> Own:
-        """The tensor of this backend that stands for `tensor`, or a refusal."""
+    def capture(self, scope: Scope, tensor: Tensor) -> Own:
+        """Return this backend's equivalent of `tensor`, or raise if there is none."""
 
     @abstractmethod
-    def after(self, placement: Placement, ops: Sequence[object]) -> Placement:
-        """`placement`, for ops that must also wait for `ops`."""
+    def wait_for(self, placement: Placement, ops: Sequence[object]) -> Placement:
+        """Return `placement` with control dependencies on `ops` added."""
 
     @abstractmethod
-    def beside(self, placement: Placement, ops: Sequence[object]) -> Placement:
-        """`placement`, for ops that must be on the device of just these `ops`."""
+    def colocate(self, placement: Placement, ops: Sequence[object]) -> Placement:
+        """Return `placement` with `ops` as its colocation targets."""
 
     def fresh_prefix(self, base: str) -> str:
-        """`base`, or a variation of it that was not given out before."""
+        """Return `base`, with a numeric suffix if it was returned before."""
         return base
 
     @property
     def nodes(self) -> GraphBackend:
-        """What answers questions about the nodes behind its tensors."""
+        """The backend that can look up its tensors' nodes. Eagerly, this raises."""
         raise NoNodeError("an eager result has no graph, name or operation")
 
     @property

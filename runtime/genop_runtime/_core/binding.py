@@ -1,11 +1,11 @@
-"""Matching a call's arguments to an op. Nothing is built until all of them fit."""
+"""Binding a call's arguments to an op. Nothing is built until all are valid."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, cast
 
-from .._values.host import Array, infer_dtype, objects_within, to_array
+from .._values.host import Array, infer_dtype, nested_objects, to_array
 from ..dtypes import DType, float32, int32
 from ..errors import ArgumentTypeError, Error
 from . import lazy
@@ -20,11 +20,11 @@ Item = TypeVar("Item")
 Key = TypeVar("Key")
 Operands: TypeAlias = Sequence[Tensor | list[Tensor]]
 
-_MAX_KEPT = 128
+_MAX_CACHED = 128
 
 
 class _Pending(NamedTuple):
-    """A host value, converted, or a list with tensors in it. It is not yet a tensor."""
+    """An input yet to become a tensor: an array, or a list that holds tensors."""
 
     value: Array | Sequence[object]
     dtype: DType
@@ -40,48 +40,48 @@ def bind(
     scope: Scope,
     inputs: Sequence[object],
     attrs: Sequence[object],
-    signature: Hashable | None = None,
+    cache_key: Hashable | None = None,
 ) -> tuple[Plan, Operands]:
-    """A call's plan, and for each input a tensor or a list of them.
+    """Return a call's plan, and for each input a tensor or a list of them.
 
     Args:
-        signature: Under which to keep what was found, for `rebind`.
+        cache_key: The key under which to cache the result, for `rebind`.
     """
-    settings = op.encode(attrs) if attrs else ()
+    encoded_attrs = op.encode(attrs) if attrs else ()
     groups = _convert(op, scope, inputs)
-    dtypes = _shaped(op, [tuple([x.dtype for x in group]) for group in groups])
-    key = *settings, *dtypes
-    plan = op.plans.get(key) or Plan(op, dtypes, attrs, settings)
-    if plan.is_light:
-        _keep(op.plans, key, plan)
-        if signature is not None and (binding := _binding(op, plan, inputs, groups)):
-            _keep(op.bindings, signature, binding)
+    dtypes = _unwrap(op, [tuple([x.dtype for x in group]) for group in groups])
+    key = *encoded_attrs, *dtypes
+    plan = op.plans.get(key) or Plan(op, dtypes, attrs, encoded_attrs)
+    if plan.is_cacheable:
+        _store(op.plans, key, plan)
+        if cache_key is not None and (binding := _binding(op, plan, inputs, groups)):
+            _store(op.bindings, cache_key, binding)
     tensors = [
         [x if isinstance(x, Tensor) else x.build(scope) for x in group]
         for group in groups
     ]
-    return plan, cast(Operands, _shaped(op, tensors))
+    return plan, cast(Operands, _unwrap(op, tensors))
 
 
 def rebind(binding: Binding, scope: Scope, inputs: Sequence[object]) -> Operands | None:
-    """The operands of a call with a known signature; None if a value does not fit."""
+    """Return the operands of a cached call, or None if a value does not fit."""
     operands: list[Any] = [*inputs]  # Host values at first, and tensors in the end.
     for index in binding.lists:
         operands[index] = [*operands[index]]
     converted = []
-    for index, place, dtype in binding.hosts:
-        holder, place = (operands, index) if place is None else (operands[index], place)
+    for index, item, dtype in binding.hosts:
+        holder, i = (operands, index) if item is None else (operands[index], item)
         try:
-            converted.append((holder, place, to_array(holder[place], dtype), dtype))
+            converted.append((holder, i, to_array(holder[i], dtype), dtype))
         except Error:
             return None
-    for holder, place, array, dtype in converted:
-        holder[place] = scope.backend.constant(scope, array, dtype, b"")
+    for holder, i, array, dtype in converted:
+        holder[i] = scope.backend.constant(scope, array, dtype, b"")
     return operands
 
 
 def flatten_operands(operands: Iterable[Item | list[Item]]) -> list[Item]:
-    """The tensors among operands from `bind`, with each list spread out."""
+    """Flatten the list inputs among operands from `bind`."""
     flat: list[Item] = []
     for operand in operands:
         flat += operand if isinstance(operand, list) else (operand,)
@@ -89,9 +89,9 @@ def flatten_operands(operands: Iterable[Item | list[Item]]) -> list[Item]:
 
 
 def as_tensor(scope: Scope, value: object, dtype: DType | None = None) -> Tensor:
-    """A tensor as `scope` adopts it, or a host value as an op's input would take it."""
+    """Capture a tensor, or convert a host value as for an op's input."""
     if isinstance(value, Tensor):
-        return cast(Tensor, scope.backend.adopt(scope, value))
+        return cast(Tensor, scope.backend.capture(scope, value))
     inner = _first_tensor(value)
     dtype = dtype or (infer_dtype([value]) if inner is None else inner.dtype)
     return _pending(value, dtype, inner is not None).build(scope)
@@ -103,45 +103,45 @@ def _binding(
     inputs: Sequence[object],
     groups: Sequence[Sequence[Tensor | _Pending]],
 ) -> Binding | None:
-    """What holds for all calls of this one's signature; None if this one is special."""
+    """Return the binding to cache, or None if the key does not determine it."""
     lists = [index for index, arg in enumerate(op.inputs) if op.is_list(arg)]
     if not all(isinstance(inputs[index], list | tuple) for index in lists):
-        return None  # An array's length is not in its signature.
+        return None  # An array's length is not in the cache key.
     hosts = []
     for index, group in enumerate(groups):
-        for place, item in enumerate(group):
+        for position, item in enumerate(group):
             if isinstance(item, _Pending):
                 if isinstance(item.value, Sequence):
                     return None
-                hosts.append((index, place if index in lists else None, item.dtype))
-    return None if _has_vast_int(inputs) else Binding(plan, lists, hosts)
+                hosts.append((index, position if index in lists else None, item.dtype))
+    return None if _has_huge_int(inputs) else Binding(plan, lists, hosts)
 
 
-def _has_vast_int(value: object) -> bool:
-    """NumPy takes [-1, 2**63] for floats, so its dtype is not that of other ints."""
+def _has_huge_int(value: object) -> bool:
+    """Whether there is an int beyond int64. NumPy makes floats of [-1, 2**63]."""
     if isinstance(value, list | tuple):
-        return any(map(_has_vast_int, value))
+        return any(map(_has_huge_int, value))
     return isinstance(value, int) and value >= 2**63
 
 
-def _shaped(op: AnyOp, groups: Sequence[Sequence[Item]]) -> list[Item | Sequence[Item]]:
-    """Unwrap the groups that stand for single inputs."""
+def _unwrap(op: AnyOp, groups: Sequence[Sequence[Item]]) -> list[Item | Sequence[Item]]:
+    """Replace the group of each input that is not a list by its one item."""
     if not op.takes_lists:
         return [group[0] for group in groups]
     pairs = zip(op.inputs, groups)
     return [group if op.is_list(arg) else group[0] for arg, group in pairs]
 
 
-def _keep(kept: dict[Key, Item], key: Key, item: Item) -> None:
-    if len(kept) >= _MAX_KEPT and key not in kept:
-        kept.clear()
-    kept[key] = item
+def _store(cache: dict[Key, Item], key: Key, item: Item) -> None:
+    if len(cache) >= _MAX_CACHED and key not in cache:
+        cache.clear()
+    cache[key] = item
 
 
 def _convert(
     op: AnyOp, scope: Scope, inputs: Sequence[object]
 ) -> list[list[Tensor | _Pending]]:
-    """Each input as a list of this scope's tensors and of pending ones."""
+    """Return each input as a list of this scope's tensors and pending ones."""
     groups: list[list[object]] = []
     # Values that must share a dtype share a key: the fixed dtype or the type attr.
     key: object
@@ -158,7 +158,7 @@ def _convert(
                 key = (arg.dtype, index) if mixed else arg.dtype
                 if isinstance(value, Tensor):
                     if value.owner is not backend.owner:
-                        group[index] = backend.adopt(scope, value)
+                        group[index] = backend.capture(scope, value)
                     known.setdefault(key, value.dtype)
                     continue
                 if arg.ref:
@@ -168,13 +168,13 @@ def _convert(
                 if (inner := _first_tensor(value)) is not None:
                     packed.setdefault(key, inner.dtype)
                 hosts.setdefault(key, []).append((arg, group, index, inner is not None))
-        for key, places in hosts.items():
-            arg = places[0][0]
+        for key, uses in hosts.items():
+            arg = uses[0][0]
             dtype = key if isinstance(key, DType) else known.get(key) or packed.get(key)
             if dtype is None:
-                values = [group[index] for _, group, index, _ in places]
-                dtype = _dtype_for(values, op.attrs[str(arg.dtype)], places[0][2])
-            for arg, group, index, packs in places:  # noqa: B007 - errors name `arg`.
+                values = [group[index] for _, group, index, _ in uses]
+                dtype = _dtype_for(values, op.attrs[str(arg.dtype)], uses[0][2])
+            for arg, group, index, packs in uses:  # noqa: B007 - errors name `arg`.
                 group[index] = _pending(group[index], dtype, packs)
     except Error as error:
         raise error.within(arg.name) from None
@@ -183,14 +183,14 @@ def _convert(
 
 def _first_tensor(value: object) -> Tensor | None:
     if isinstance(value, list | tuple):
-        for item in objects_within(value):
+        for item in nested_objects(value):
             if isinstance(item, Tensor):
                 return item
     return None
 
 
-def _pending(value: object, dtype: DType, packs: bool) -> _Pending:
-    return _Pending(as_list(value) if packs else to_array(value, dtype), dtype)
+def _pending(value: object, dtype: DType, has_tensors: bool) -> _Pending:
+    return _Pending(as_list(value) if has_tensors else to_array(value, dtype), dtype)
 
 
 def _dtype_for(values: Sequence[object], attr: Attr, index: int) -> DType:
@@ -199,7 +199,7 @@ def _dtype_for(values: Sequence[object], attr: Attr, index: int) -> DType:
         default = default[index] if index < len(default) else None
     if isinstance(default, DType):
         return infer_dtype(values, default)
-    is_blank = all(isinstance(value, list | tuple) and not value for value in values)
-    if is_blank and not attr.allows(float32):
-        return int32  # A scalar's shape.
+    are_empty = all(isinstance(value, list | tuple) and not value for value in values)
+    if are_empty and not attr.allows(float32):
+        return int32  # An empty list here is a scalar's shape.
     return infer_dtype(values)

@@ -1,4 +1,4 @@
-"""The record of one op's use, from which its gradient follows."""
+"""The record of one executed op, from which its gradient is computed."""
 
 from __future__ import annotations
 
@@ -20,13 +20,13 @@ class Call:
     type: str
     """The op's name in the registry, such as "MatMul"."""
     inputs: Sequence[Tensor]
-    """The tensors that it read, with each list spread out."""
+    """Its input tensors, with lists flattened."""
     outputs: Sequence[Tensor]
-    """The tensors that it gave, with each list spread out."""
+    """Its output tensors, with lists flattened."""
     needs: Sequence[bool]
-    """For each input, whether its gradient is wanted. A rule may give None if not."""
+    """For each input, whether it requires a gradient. If not, None is a valid one."""
     reached: Sequence[bool]
-    """For each output, whether it was used, so that its gradient is not just zeros."""
+    """For each output, whether it received a gradient. If not, the rule gets zeros."""
     rereads = False
     """Set by a rule that reads variables again, so that updates wait for it."""
 
@@ -52,7 +52,7 @@ class Call:
         return {**_defaults(self.type), **self._read_attrs()}
 
     def attr(self, name: str) -> Value:
-        """An attr's value, in the form in which op functions take it."""
+        """Return an attr's value, in the form that op functions take."""
         if name not in self.attrs:
             raise NameNotFoundError(
                 f"{self.type} has no attr {name!r}; it has {sorted(self.attrs)}"
@@ -61,7 +61,7 @@ class Call:
 
     @property
     def rule_name(self) -> str:
-        """What its gradient rule is registered under. A saved node may override it."""
+        """The name of its gradient rule: the op's type, or a saved node's override."""
         return self.type
 
     def is_overwritten(self, handle: Tensor) -> bool:

@@ -4,13 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .._c.process import compile_single_ops
-from .._values.fields import (
-    ConfigProto,
-    GPUOptions,
-    GraphOptions,
-    OptimizerOptions,
-    RewriterConfig,
-)
+from .._values import fields
+from .._values.fields import ConfigProto, GraphOptions, OptimizerOptions
 from .._values.names import device_name
 from .._values.wire import integer, nested
 from ..errors import ArgumentTypeError, InvalidArgumentError
@@ -19,20 +14,23 @@ from .attrs import as_list
 MAX_THREADS = 4096
 _XLA = integer(OptimizerOptions.global_jit_level, OptimizerOptions.ON_1)
 _XLA += integer(OptimizerOptions.cpu_global_jit, True)
-_KEEP_ORDER = nested(
-    GraphOptions.rewrite_options, integer(RewriterConfig.disable_tfg_optimizer, True)
+_DISABLE_TFG = nested(
+    GraphOptions.rewrite_options,
+    integer(fields.RewriterConfig.disable_tfg_optimizer, True),
 )
-"""That pass drops a branch's unused input, though a write may be ordered by it."""
+"""Turns off Grappler's TFG pass, which removes unused inputs of If nodes and so can
+drop a variable write. See Note [Order of stateful ops].
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
     """The common fields of TensorFlow's ConfigProto. For the rest, pass its bytes."""
 
-    __module__ = "genop_runtime"  # What pickles record.
+    __module__ = "genop_runtime"  # The module name that pickles store.
 
     intra_op_threads: int = 0
-    """Threads within one op; 0 is one per core. The process's first choice holds."""
+    """Threads within one op; 0 is one per core. Only a process's first value counts."""
     inter_op_threads: int = 0
     """Threads for independent ops; 0 shares the process's pool."""
     run_in_caller_thread: bool = False
@@ -40,9 +38,9 @@ class Config:
     soft_placement: bool = False
     """Move an op elsewhere if its device is absent or has no kernel for it."""
     xla: bool = False
-    """Compile clusters of ops with XLA, on the CPU too, down to single ops. TensorFlow
-    has one least cluster size for the whole process, so from then on any other session
-    that turns XLA on, as with a ConfigProto's bytes, compiles single ops too."""
+    """Compile clusters of ops with XLA, on the CPU too, down to single ops. XLA's
+    minimum cluster size is set for the whole process, so any other session that later
+    turns XLA on, as with a ConfigProto's bytes, compiles single ops too."""
     gpu_memory_growth: bool = False
     """Take GPU memory as needed, not all at once."""
     device_filters: Sequence[str] = ()
@@ -72,19 +70,19 @@ def checked_config(config: Config | None) -> Config:
 
 
 def encode_config(config: Config | bytes | None, *, place_pruned_graph: bool) -> bytes:
-    """A serialized ConfigProto. Bytes pass through untouched."""
+    """Return a serialized ConfigProto. Bytes are returned unchanged."""
     if isinstance(config, bytes):
         return config
     config = checked_config(config)
     if config.place_pruned_graph is not None:
         place_pruned_graph = config.place_pruned_graph
     graph_options = integer(GraphOptions.place_pruned_graph, place_pruned_graph)
-    graph_options += _KEEP_ORDER
+    graph_options += _DISABLE_TFG
     if config.xla:
-        compile_single_ops()  # By default, fewer than four connected ops are left out.
+        compile_single_ops()  # The default minimum is four ops.
         graph_options += nested(GraphOptions.optimizer_options, _XLA)
     pool = -1 if config.run_in_caller_thread else config.inter_op_threads
-    growth = integer(GPUOptions.allow_growth, config.gpu_memory_growth)
+    growth = integer(fields.GPUOptions.allow_growth, config.gpu_memory_growth)
     return b"".join(
         [
             integer(ConfigProto.intra_op_parallelism_threads, config.intra_op_threads),

@@ -1,4 +1,4 @@
-"""What becomes of a scope's errors, and the results that stand in after one."""
+"""Raising or deferring a scope's errors, and the dummy results returned after one."""
 
 from __future__ import annotations
 
@@ -20,30 +20,30 @@ if TYPE_CHECKING:
 _RUNTIME = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
-class Family:
-    """The state that a scope shares with all those derived from it."""
+class ErrorState:
+    """A scope's deferred error and finalization, shared with its derived scopes."""
 
     def __init__(self, defer_errors: bool) -> None:
         self._defers = defer_errors
-        self._end: str | None = None
+        self._closed_reason: str | None = None
         self.error: Error | None = None
         self.is_stopped = False
-        """It holds an error or has ended, so that its ops do nothing."""
+        """Whether it holds an error or is closed, so that no more ops are built."""
 
-    def end(self, reason: str) -> None:
-        self._end, self.is_stopped = reason, True
+    def close(self, reason: str) -> None:
+        self._closed_reason, self.is_stopped = reason, True
 
     def check(self) -> None:
-        """Raise if the family is stopped. `fail` takes that error like any other."""
-        if self._end:
-            raise FailedPreconditionError(self._end)
+        """Raise if stopped. Callers pass that to `raise_or_defer` like any error."""
+        if self._closed_reason:
+            raise FailedPreconditionError(self._closed_reason)
         if self.error:
             raise FailedPreconditionError("an earlier op failed")
 
-    def fail(self, error: Error, context: str) -> Error:
-        """Raise `error`, or hold it and return the first one held."""
-        if self._end or not self._defers:
-            # In a variable, it would form a cycle that keeps the op's inputs alive.
+    def raise_or_defer(self, error: Error, context: str) -> Error:
+        """Raise `error` or, if errors are deferred, keep and return the first."""
+        if self._closed_reason or not self._defers:
+            # Held in a local, it would form a cycle that keeps the op's inputs alive.
             raise error.within(context).with_traceback(sys.exc_info()[2]) from None
         if self.error is None:
             error = error.within(context)
@@ -58,7 +58,7 @@ class Family:
 
 
 class _Unbuilt:
-    """Makes every real use of a result report the first error."""
+    """A dummy result. Any use but passing it to an op reports the deferred error."""
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
@@ -93,7 +93,7 @@ class UnbuiltOperation(_Unbuilt, Operation): ...  # type: ignore[misc]
 def unbuilt_result(
     scope: Scope, op: Op[Result], inputs: Sequence[object], attrs: Sequence[object]
 ) -> Result:
-    """A result of the right structure, as far as unchecked arguments reveal it."""
+    """Return dummies in the op's result structure, judging by unchecked arguments."""
     if not op.outputs:
         return cast(Result, UnbuiltOperation(scope))
     given: dict[object, object] = {

@@ -1,4 +1,4 @@
-"""The value of a function attr, and the functions that a backend holds."""
+"""The value of a function attr, and a backend's library of functions."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .. import dtypes
-from .._c.ownership import View
-from .._values.traversal import sources_first
+from .._c.ownership import ImmutableCWrapper
+from .._values.traversal import topological_order
 from ..dtypes import DType
 from ..errors import ArgumentTypeError
 from .operation import Operation
@@ -15,11 +15,11 @@ from .tensor import Tensor
 
 
 @dataclass(frozen=True)
-class Function(View):
+class Function(ImmutableCWrapper):
     """A traced function, made by `function` and registered wherever it is used."""
 
     name: str
-    """Ends in a hash of the body."""
+    """Its name, which ends in a hash of the body."""
     input_dtypes: tuple[DType, ...]
     """The dtypes of its arguments."""
     output_dtypes: tuple[DType, ...]
@@ -27,18 +27,18 @@ class Function(View):
     definition: bytes = field(repr=False, compare=False)
     """A serialized FunctionDef."""
     callees: Mapping[str, Function] = field(repr=False, compare=False)
-    """The functions that the body names."""
+    """The functions that the body calls, by name."""
     is_stateful: bool = field(repr=False, compare=False)
-    """Whether a call has effects, or results that its arguments do not determine."""
+    """Whether a call has side effects, or depends on more than its arguments."""
     captures: Sequence[Tensor] = field(default=(), repr=False)
     """The outer tensors that the body uses. The definition takes them last."""
     awaited: Sequence[Operation] = field(default=(), repr=False)
-    """The outer operations that the body waits for."""
+    """The outer operations that the body has control dependencies on."""
 
     def check_call(
         self, attr: str, inputs: Sequence[object], outputs: Sequence[object]
     ) -> None:
-        """Hold the function against its op's attrs. Eagerly, a mismatch would abort."""
+        """Raise unless the dtypes match the op's attrs. Eagerly, a mismatch aborts."""
         if attr == "cond":  # One result, of any dtype.
             outputs = self.output_dtypes[:1] or (dtypes.bool,)
         if (self.input_dtypes, self.output_dtypes) != (tuple(inputs), tuple(outputs)):
@@ -48,18 +48,18 @@ class Function(View):
             )
 
 
-class Library(dict[str, Function]):
-    """The functions that a graph or an eager context was given, by name."""
+class FunctionLibrary(dict[str, Function]):
+    """The functions registered with a graph or an eager context, by name."""
 
     def add(self, function: Function, install: Callable[[bytes], None]) -> None:
-        """Install the function and all that it calls, but each only once."""
+        """Register the function and its callees, unless they are registered."""
 
         def callees(caller: Function) -> list[Function]:
             return [] if self._holds(caller) else list(caller.callees.values())
 
-        for needed in sources_first([function], callees):
+        for needed in topological_order([function], callees):
             if not self._holds(needed):
-                install(needed.definition)  # It refuses another body for a known name.
+                install(needed.definition)  # Raises for a new body under a known name.
                 self[needed.name] = needed
 
     def _holds(self, function: Function) -> bool:

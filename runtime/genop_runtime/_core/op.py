@@ -1,12 +1,12 @@
-"""An op as a generated module declares it, and the checked plan of one call."""
+"""An op as a generated module declares it, and the validated plan of one call."""
 
 from collections.abc import Callable, Hashable, Sequence
 from itertools import islice
 from typing import Generic, NamedTuple, TypeAlias, TypeVar, cast
 
-from .._c.graphs import Setting
-from .._values.facts import facts
+from .._c.graphs import EncodedAttr
 from .._values.host import infer_dtype
+from .._values.op_traits import traits
 from ..dtypes import DType, checked_dtype, resource
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError, UnimplementedError
 from .attrs import Attr, TypedValue, as_list
@@ -14,10 +14,10 @@ from .function import Function
 from .package import Package
 
 Result = TypeVar("Result")
-_Given = TypeVar("_Given", covariant=True)
+_Output = TypeVar("_Output", covariant=True)
 
 MAX_OUTPUTS = 2**20
-_MAX_KEPT_BYTES = 4096
+_MAX_CACHED_BYTES = 4096
 
 
 class Arg(NamedTuple):
@@ -31,7 +31,7 @@ class Arg(NamedTuple):
     ref: bool = False
 
 
-class Op(Generic[_Given]):
+class Op(Generic[_Output]):
     """An op's signature, generic in what its function returns.
 
     Calls pass the inputs, then the attrs that no input determines, both in the order
@@ -56,7 +56,7 @@ class Op(Generic[_Given]):
         self.package = package
         self.type = op_type
         self.c_type = op_type.encode()
-        self.facts = facts(op_type)
+        self.traits = traits(op_type)
         self.inputs = inputs
         self.outputs = outputs
         self.attrs = {attr.name: attr for attr in attrs}
@@ -64,7 +64,7 @@ class Op(Generic[_Given]):
         self.explicit = [attr for attr in attrs if attr.name not in inferred]
         self.takes_lists = any(map(self.is_list, inputs))
         self.has_refs = any(arg.ref for arg in (*inputs, *outputs))
-        self.gives_tensor = len(outputs) == 1 and not self.is_list(outputs[0])
+        self.returns_tensor = len(outputs) == 1 and not self.is_list(outputs[0])
         self.plans: dict[tuple[object, ...], Plan] = {}
         self.bindings: dict[Hashable, Binding] = {}
         self._result = result
@@ -78,54 +78,55 @@ class Op(Generic[_Given]):
     def has_type_list(self, arg: Arg) -> bool:
         return isinstance(arg.dtype, str) and self.attrs[arg.dtype].is_list
 
-    def encode(self, values: Sequence[object]) -> tuple[Setting, ...]:
-        """The attrs to send."""
-        settings = []
+    def encode(self, values: Sequence[object]) -> tuple[EncodedAttr, ...]:
+        """Encode the explicit attrs that differ from their defaults."""
+        encoded_attrs = []
         for attr, value in zip(self.explicit, values):
             if value is not attr.default:
                 try:
                     if attr.element == "tensor" and not attr.is_list:
                         dtype = self._tensor_dtype(attr, value, values)
                         value = TypedValue(value, dtype)
-                    if setting := attr.setting(value):
-                        settings.append(setting)
+                    if pair := attr.encode_unless_default(value):
+                        encoded_attrs.append(pair)
                 except Error as error:
                     raise error.within(attr.parameter) from None
-        return tuple(settings)
+        return tuple(encoded_attrs)
 
     def _tensor_dtype(
         self, attr: Attr, value: object, values: Sequence[object]
     ) -> DType:
-        if self.facts.is_constant:
+        if self.traits.is_constant:
             return checked_dtype(values[self.explicit.index(self.attrs["dtype"])])
-        usual = infer_dtype([attr.default]) if hasattr(attr.default, "dtype") else None
-        return infer_dtype([value], usual)
+        has_default = hasattr(attr.default, "dtype")
+        preferred = infer_dtype([attr.default]) if has_default else None
+        return infer_dtype([value], preferred)
 
-    def link(self, settings: Sequence[Setting]) -> None:
+    def link(self, encoded_attrs: Sequence[EncodedAttr]) -> None:
         """Check that the loaded library has this op and these attrs."""
         if not self._linked:
             self._library_attrs = self.package.link(self.type, self._library)
             self._linked = True
         if self._library_attrs is not None:
-            for name, _ in settings:
+            for name, _ in encoded_attrs:
                 if name.decode() not in self._library_attrs:
                     what = f"the attr {name.decode()!r}"
-                    raise UnimplementedError(self.package.lacks(what))
+                    raise UnimplementedError(self.package.missing_message(what))
 
-    def pack(self, tensors: Sequence[object], lengths: Sequence[int | None]) -> _Given:
+    def pack(self, tensors: Sequence[object], lengths: Sequence[int | None]) -> _Output:
         """Group flat outputs as the function returns them; None marks a single one."""
         if not self._result and lengths[0] is not None:
             return tensors  # type: ignore[return-value]  # A cast would be a call.
         rest = iter(tensors)
         groups = [next(rest) if n is None else list(islice(rest, n)) for n in lengths]
-        return cast(_Given, self._result(*groups) if self._result else groups[0])
+        return cast(_Output, self._result(*groups) if self._result else groups[0])
 
 
 AnyOp: TypeAlias = Op[object]
 
 
 class Plan:
-    """All that follows from a call's attrs and input dtypes; checked once, then reused.
+    """What a call's attrs and input dtypes determine; validated once, then cached.
 
     Args:
         input_dtypes: For each input a dtype or, for a list, a tuple of them.
@@ -136,12 +137,12 @@ class Plan:
         op: AnyOp,
         input_dtypes: Sequence[DType | Sequence[DType]],
         attrs: Sequence[object],
-        settings: tuple[Setting, ...],
+        encoded_attrs: tuple[EncodedAttr, ...],
     ) -> None:
         inferred = _infer_attrs(op, input_dtypes)
         values = {attr.name: attr.default for attr in op.attrs.values()} | inferred
         values.update((a.name, v) for a, v in zip(op.explicit, attrs, strict=True))
-        self.settings = settings
+        self.encoded_attrs = encoded_attrs
         self.inferred = tuple(
             (name.encode(), op.attrs[name].encode(value))
             for name, value in inferred.items()
@@ -149,34 +150,32 @@ class Plan:
         changed = [
             s for s in self.inferred if not op.attrs[s[0].decode()].is_default(s[1])
         ]
-        op.link([*settings, *changed])
+        op.link([*encoded_attrs, *changed])
         self.functions: list[Function] = []
         for attr, value in zip(op.explicit, attrs):
             if attr.element == "func" and value is not attr.default:
                 for function in as_list(value) if attr.is_list else [value]:
                     assert isinstance(function, Function)  # It was encoded as one.
-                    if op.facts.calls:
-                        function.check_call(
-                            attr.name,
-                            *(as_list(values[name]) for name in op.facts.calls),
-                        )
+                    if dtype_attrs := op.traits.call_dtype_attrs:
+                        expected = (as_list(values[name]) for name in dtype_attrs)
+                        function.check_call(attr.name, *expected)
                     self.functions.append(function)
         self.has_closures = any(f.captures or f.awaited for f in self.functions)
-        self.unnamed_resource = _is_blank(values.get("shared_name")) and any(
+        self.unnamed_resource = _is_empty_string(values.get("shared_name")) and any(
             arg.dtype is resource for arg in op.outputs
         )
-        """The op makes a resource that TensorFlow may take for another unnamed one."""
+        """Whether it creates a resource that lacks a `shared_name` to identify it."""
         self.lengths: list[int | None] = []
         self.dtypes: list[DType] = []
         for arg in op.outputs:
             self._add_output(op, arg, values)
-        size = len(self.dtypes) + sum(len(value) for _, value in settings)
-        self.is_light = size < _MAX_KEPT_BYTES and not self.functions
-        """It holds little enough to be kept for later calls."""
-        self.is_plain = self.is_light and not (
-            self.unnamed_resource or op.has_refs or op.facts.graph_only
+        size = len(self.dtypes) + sum(len(value) for _, value in encoded_attrs)
+        self.is_cacheable = size < _MAX_CACHED_BYTES and not self.functions
+        """Whether it is small enough to cache, and has no function attrs."""
+        self.is_simple = self.is_cacheable and not (
+            self.unnamed_resource or op.has_refs or op.traits.graph_only
         )
-        """It is light, and its settings and operands are all that a backend needs."""
+        """Whether it is cacheable, and needs no special handling by a backend."""
 
     def _add_output(self, op: AnyOp, arg: Arg, values: dict[str, object]) -> None:
         dtype = values[arg.dtype] if isinstance(arg.dtype, str) else arg.dtype
@@ -198,11 +197,11 @@ class Plan:
 
 
 class Binding:
-    """How the calls of one signature match their op.
+    """How to convert the inputs of all calls that have the same cache key.
 
     Args:
         lists: The indices of the inputs that are lists.
-        hosts: Each host value's input, its place if that is a list, and its dtype.
+        hosts: For each host value: its input, its position in a list input, its dtype.
     """
 
     __slots__ = ("hosts", "is_ready", "lists", "plan")
@@ -217,17 +216,17 @@ class Binding:
         self.lists = lists
         self.hosts = hosts
         self.is_ready = not (lists or hosts)
-        """The inputs serve as operands just as they are."""
+        """Whether the inputs are all single tensors, which need no conversion."""
 
 
 def _infer_attrs(
     op: AnyOp, input_dtypes: Sequence[DType | Sequence[DType]]
 ) -> dict[str, object]:
-    """The values of the attrs that the inputs determine, checked against each other."""
+    """Infer attrs from the input dtypes, and check that the inputs agree."""
     values: dict[str, object] = {}
     sources: dict[str, str] = {}
 
-    def settle(name: str, value: object, arg: Arg) -> None:
+    def unify(name: str, value: object, arg: Arg) -> None:
         if name not in values:
             op.attrs[name].check(value)
             values[name], sources[name] = value, arg.name
@@ -240,10 +239,10 @@ def _infer_attrs(
         try:
             group = as_list(given) if arg.length else [given]
             if arg.length:
-                settle(arg.length, len(group), arg)
+                unify(arg.length, len(group), arg)
             for dtype in group:
                 if isinstance(arg.dtype, str):
-                    settle(arg.dtype, dtype, arg)
+                    unify(arg.dtype, dtype, arg)
                 elif dtype is not arg.dtype:
                     raise _mismatch("dtype", arg.dtype, dtype)
         except Error as error:
@@ -255,7 +254,7 @@ def _infer_attrs(
     return values
 
 
-def _is_blank(value: object) -> bool:
+def _is_empty_string(value: object) -> bool:
     return isinstance(value, str | bytes) and not value
 
 

@@ -1,11 +1,11 @@
-"""Operation: what both backends give for an op without outputs."""
+"""Operation: a graph's node, and the result of an op without outputs."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 from .. import protos
-from .._c.ownership import View
+from .._c.ownership import ImmutableCWrapper
 from .._values.host import Value
 from ..errors import Error, NoNodeError
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .tensor import Tensor
 
 
-class Operation(View):
+class Operation(ImmutableCWrapper):
     """A node of a graph. Of an op that ran eagerly, only its `type` remains."""
 
     __slots__ = ("owner",)
@@ -43,22 +43,22 @@ class Operation(View):
 
     @property
     def inputs(self) -> list[Tensor]:
-        """The tensors that it reads, with each list spread out."""
+        """Its input tensors, with lists flattened."""
         raise self._no_node()
 
     @property
     def outputs(self) -> list[Tensor]:
-        """The tensors that it gives, with each list spread out."""
+        """Its output tensors, with lists flattened."""
         raise self._no_node()
 
     @property
     def control_inputs(self) -> list[Operation]:
-        """The operations that this one waits for, by name."""
+        """The operations that this one waits for, sorted by name."""
         raise self._no_node()
 
     @property
     def control_outputs(self) -> list[Operation]:
-        """The operations that wait for this one, by name."""
+        """The operations that wait for this one, sorted by name."""
         raise self._no_node()
 
     @property
@@ -67,18 +67,18 @@ class Operation(View):
         raise self._no_node()
 
     def attr(self, name: str) -> Value:
-        """An attr's value, in the form in which op functions take it.
+        """Return an attr's value, in the form that op functions take.
 
         A string is `bytes` only if it is not UTF-8; an imported function is its name.
         """
         raise self._no_node()
 
     def input_list_length(self, arg: str) -> int:
-        """How many tensors the input that the OpDef calls `arg` has."""
+        """Return the number of tensors in the input that the OpDef calls `arg`."""
         raise self._no_node()
 
     def output_list_length(self, arg: str) -> int:
-        """How many tensors the output that the OpDef calls `arg` has."""
+        """Return the number of tensors in the output that the OpDef calls `arg`."""
         raise self._no_node()
 
     def _no_node(self) -> Error:

@@ -1,4 +1,4 @@
-"""What ties a generated package to this runtime and to the loaded library."""
+"""Linking a generated package to this runtime and to the loaded library."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -9,13 +9,13 @@ from ..errors import Error, NotFoundError
 from ..registry import load_op_library, op_def, tensorflow_version
 
 FORMAT = 1
-"""The newest format of generated packages. Every earlier one is served too."""
+"""The newest format of generated packages. All earlier ones are supported too."""
 
 _imported: set[Path] = set()
 
 
 class Package:
-    """The origin of a generated package.
+    """A generated package's folder, format and TensorFlow version.
 
     Args:
         file: A file of the package; op libraries are found relative to it.
@@ -29,12 +29,12 @@ class Package:
         if not 1 <= format <= FORMAT:
             raise ImportError(
                 f"{self._folder} has package format {format}, and this genop_runtime "
-                f"serves formats up to {FORMAT}: upgrade genop or generate it again"
+                f"supports formats up to {FORMAT}: upgrade genop or generate it again"
             )
         _imported.add(self._folder)
 
     def link(self, op_type: str, library: str | None) -> set[str] | None:
-        """Make an op ready for use; name its attrs if they may not be the package's."""
+        """Load an op's library. Return its attrs, or None if the versions match."""
         if library:
             load_op_library(self._folder / library)
         elif self._tensorflow == tensorflow_version():
@@ -42,9 +42,9 @@ class Package:
         try:
             return {attr.name for attr in op_def(op_type).attr}
         except NotFoundError:
-            raise NotFoundError(self.lacks("this op")) from None
+            raise NotFoundError(self.missing_message("this op")) from None
 
-    def lacks(self, what: str) -> str:
+    def missing_message(self, what: str) -> str:
         origin = f"TensorFlow {self._tensorflow}" if self._tensorflow else "a file"
         return (
             f"the loaded TensorFlow {tensorflow_version()} does not have {what}; "

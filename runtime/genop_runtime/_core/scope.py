@@ -1,4 +1,4 @@
-"""Scope: which backend takes an op, under what name, and what becomes of its error."""
+"""Scope: an op's backend, name prefix, placement and error handling."""
 
 from __future__ import annotations
 
@@ -15,21 +15,21 @@ from ..errors import Error
 from . import lazy
 from .backend import Backend, Placement
 from .binding import bind, rebind
-from .deferred import Family, UnbuiltTensor, unbuilt_result
+from .cache_keys import cache_key
+from .deferred import ErrorState, UnbuiltTensor, unbuilt_result
 from .dtype_sets import T
-from .nesting import OPEN, innermost
 from .op import Op, Result
 from .operation import Operation
-from .signatures import signature
+from .scope_stack import SCOPE_STACKS, innermost
 from .tensor import Tensor
 
 if TYPE_CHECKING:
     from .._graph.graph import Graph
 
 Mode = TypeVar("Mode", bound=Literal["graph", "eager"], default=Any)
-"""Lets checkers reject what only graphs have on a scope that is known to be eager."""
+"""Lets type checkers reject graph-only members on a scope known to be eager."""
 
-ANYWHERE = Placement()
+NO_PLACEMENT = Placement()
 
 
 class Scope(Generic[Mode]):
@@ -41,17 +41,17 @@ class Scope(Generic[Mode]):
             functions do nothing.
     """
 
-    # The runtime's other layers work through these three; programs have no need to.
+    # These three are for the runtime's other layers, and not for programs.
     backend: Backend
-    family: Family
-    placement = ANYWHERE
+    error_state: ErrorState
+    placement = NO_PLACEMENT
 
     def __init__(
         self, graph: Graph | None = None, *, defer_errors: bool = False
     ) -> None:
         graphs = lazy.graph
         self.backend = graphs.backend_of(graphs.Graph() if graph is None else graph)
-        self.family = Family(defer_errors)
+        self.error_state = ErrorState(defer_errors)
 
     @property
     def graph(self: Scope[Literal["graph"]]) -> Graph:
@@ -61,39 +61,38 @@ class Scope(Generic[Mode]):
     @property
     def error(self) -> Error | None:
         """The deferred error, if there is one."""
-        return self.family.error
+        return self.error_state.error
 
     def finalize(self: Scope[Literal["graph"]]) -> Graph:
-        """End this scope and all related to it; raise the deferred error, if any."""
+        """Close this scope and related ones. Return the graph, or raise `error`."""
         graph = self.backend.graph
-        self.family.end(
+        self.error_state.close(
             "the scope was finalized: to add to its graph, use rt.Scope(graph)"
         )
-        if self.family.error:
-            raise self.family.error
+        if self.error_state.error:
+            raise self.error_state.error
         return graph
 
     def sub_scope(self, name: str) -> Self:
-        """A scope whose names start with `name/`, or `name_1/` the second time."""
+        """Return a scope whose names start with `name/`, or `name_1/` the next time."""
 
         def nest(placement: Placement) -> Placement:
             base = placement.prefix.decode() + node_name(name)
-            return placement._replace(
-                prefix=f"{self.backend.fresh_prefix(base)}/".encode()
-            )
+            prefix = f"{self.backend.fresh_prefix(base)}/"
+            return placement._replace(prefix=prefix.encode())
 
         return self._derive(nest)
 
     def with_device(self, device: str) -> Self:
-        """A scope that places its ops on `device`; "" lets TensorFlow choose."""
+        """Return a scope that places its ops on `device`; "" lets TensorFlow choose."""
         return self._derive(lambda p: p._replace(device=device_name(device).encode()))
 
     def with_control_dependencies(self, *ops: Operation | Tensor) -> Self:
-        """A scope whose ops also wait for `ops`."""
-        return self._derive(lambda placement: self.backend.after(placement, ops))
+        """Return a scope whose ops also wait for `ops`."""
+        return self._derive(lambda placement: self.backend.wait_for(placement, ops))
 
     def colocated_with(self, *ops: Operation | Tensor | list[Operation]) -> Self:
-        """A scope whose ops go on the same device as `ops`.
+        """Return a scope whose ops are placed on the same device as `ops`.
 
         Operations add to the scope's targets. One list replaces them, so an empty
         list clears them.
@@ -101,7 +100,7 @@ class Scope(Generic[Mode]):
         targets: Sequence[object] = *self.placement.colocations, *ops
         if len(ops) == 1 and isinstance(ops[0], list):
             targets = ops[0]
-        return self._derive(lambda placement: self.backend.beside(placement, targets))
+        return self._derive(lambda placement: self.backend.colocate(placement, targets))
 
     @overload
     def constant(
@@ -114,16 +113,16 @@ class Scope(Generic[Mode]):
     def constant(
         self, value: AnyHost, dtype: DType | None = None, *, name: str | None = None
     ) -> Tensor:
-        """A tensor holding a copy of `value`."""
+        """Return a tensor holding a copy of `value`."""
         try:
-            self.family.check()
+            self.error_state.check()
             dtype = infer_dtype([value]) if dtype is None else checked_dtype(dtype)
             label = b"" if name is None else node_name(name).encode()
             tensor: Tensor = self.backend.constant(
                 self, to_array(value, dtype), dtype, label
             )
         except Error as error:
-            self.family.fail(error, "constant")
+            self.error_state.raise_or_defer(error, "constant")
             return UnbuiltTensor(self)
         return tensor
 
@@ -134,32 +133,32 @@ class Scope(Generic[Mode]):
         inputs: Sequence[object] = (),
         attrs: Sequence[object] = (),
     ) -> Result:
-        """Build or run one op: the whole body of every generated function."""
-        if OPEN and inputs:
+        """Build or run one op. Every generated function is one call of this."""
+        if SCOPE_STACKS and inputs:
             self = innermost(self)
         try:
-            if self.family.is_stopped:
-                self.family.check()
+            if self.error_state.is_stopped:
+                self.error_state.check()
             label = op.c_type if name is None else node_name(name).encode()
             backend = self.backend
-            key = signature(backend.owner, inputs, attrs)
-            if known := op.bindings.get(key):
-                given = inputs if known.is_ready else rebind(known, self, inputs)
+            key = cache_key(backend.owner, inputs, attrs)
+            if cached := op.bindings.get(key):
+                given = inputs if cached.is_ready else rebind(cached, self, inputs)
                 if given is not None:
-                    return backend.execute(self, op, known.plan, label, given)
+                    return backend.execute(self, op, cached.plan, label, given)
             plan, operands = bind(op, self, inputs, attrs, key)
             if plan.has_closures:
                 return lazy.closures.apply(self, op, name, operands, attrs)
             return backend.execute(self, op, plan, label, operands)
         except Error as error:
-            self.family.fail(error, op.type)
+            self.error_state.raise_or_defer(error, op.type)
             return unbuilt_result(self, op, inputs, attrs)
 
     def _derive(self, change: Callable[[Placement], Placement]) -> Self:
         derived = copy.copy(self)
         try:
-            self.family.check()
+            self.error_state.check()
             derived.placement = change(self.placement)
         except Error as error:
-            self.family.fail(error, "scope")
+            self.error_state.raise_or_defer(error, "scope")
         return derived

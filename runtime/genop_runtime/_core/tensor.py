@@ -1,4 +1,4 @@
-"""Tensor: what both backends give for an op's output, and its operators."""
+"""Tensor: an op's output in either backend, and its operators."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from types import EllipsisType
 from typing import TYPE_CHECKING, Generic, SupportsIndex, TypeAlias, overload
 
 from .._c.graphs import Output
-from .._c.ownership import View
+from .._c.ownership import ImmutableCWrapper
 from .._values.host import AnyHost, Host, Value
 from .._values.shapes import Shape, ShapeLike
 from ..dtypes import Bool, Complex64, Complex128, Float32, Float64
@@ -32,16 +32,16 @@ if TYPE_CHECKING:
     from .scope import Scope
 
 
-class Tensor(View, Generic[T]):
+class Tensor(ImmutableCWrapper, Generic[T]):
     """An operation's output: symbolic in a graph, a value in an eager scope."""
 
     __slots__ = ("dtype", "output", "owner", "scope")
-    __array_priority__ = 1.0  # Above an array's, so NumPy's operators give way to ours.
+    __array_priority__ = 1.0  # Above an array's, so NumPy's operators defer to ours.
 
     dtype: T
     """The type of its elements."""
     scope: Scope
-    """The scope that made it, with which its operators build."""
+    """The scope that created it, in which its operators build their ops."""
 
     def __init__(self, scope: Scope, owner: object, output: Output, dtype: T) -> None:
         self.scope = scope
@@ -55,16 +55,16 @@ class Tensor(View, Generic[T]):
         return self._nodes().shape(self)
 
     def set_shape(self, shape: ShapeLike) -> None:
-        """Add to what is known of the shape. A contradiction raises."""
+        """Merge `shape` into the static shape. An incompatible one raises."""
         self._nodes().set_shape(self, shape)
 
     @property
     def device(self) -> str:
-        """The device that holds the value or, in a graph, that was asked for."""
+        """The device that holds the value or, in a graph, the requested device."""
         return self.op.device
 
     def numpy(self) -> Value:
-        """An eager tensor's value: an array, or for rank 0 a NumPy scalar or bytes."""
+        """Return an eager value: an array, or for rank 0 a NumPy scalar or bytes."""
         raise ArgumentTypeError(
             f"{self.name!r} is symbolic and has no value yet: run it in a Session, or "
             "use ops, and rt.cond for a branch"
@@ -77,12 +77,12 @@ class Tensor(View, Generic[T]):
 
     @property
     def op(self) -> Operation:
-        """The node that gives it, in a graph."""
+        """The node that produces it, in a graph."""
         return self._nodes().operation(self.output[0])
 
     @property
     def index(self) -> int:
-        """Its place among that node's outputs."""
+        """Its index among that node's outputs."""
         self._nodes()
         return self.output[1]
 
@@ -93,7 +93,7 @@ class Tensor(View, Generic[T]):
 
     @property
     def consumers(self) -> list[Operation]:
-        """The nodes that read it, by name, once for each edge."""
+        """The nodes that read it, sorted by name, once for each edge."""
         return self._nodes().consumers(self)
 
     def _nodes(self) -> GraphBackend:

@@ -1,1 +1,1 @@
-"""The backend that runs each op at once."""
+"""The backend that runs each op immediately."""

@@ -1,40 +1,40 @@
-"""Carrying out an op by running it."""
+"""EagerScope, and the backend that runs its ops."""
 
 import itertools
 from collections.abc import Sequence
 from typing import Literal, cast
 
 from .._c.devices import Device
-from .._c.eager import Context, Executor, execute, new_handle, size_of
+from .._c.eager import Context, ReusableOp, execute, new_handle, size_of
 from .._core.attrs import encode_string
 from .._core.backend import Backend, Placement
 from .._core.binding import flatten_operands
 from .._core.config import Config, encode_config
-from .._core.deferred import Family
-from .._core.function import Library
+from .._core.deferred import ErrorState
+from .._core.function import FunctionLibrary
 from .._core.op import AnyOp, Op, Plan, Result
 from .._core.scope import Scope
 from .._core.tensor import Tensor
-from .._twins import twinned
-from .._values.facts import ANONYMOUS
+from .._extension import with_c_implementation
 from .._values.host import Array, to_array
+from .._values.op_traits import ANONYMOUS
 from ..dtypes import DType
 from ..errors import InvalidArgumentError, UnimplementedError
 from .tensor import EagerTensor, FinishedOperation
 
-_REWRITTEN = frozenset({"MaxPool", "MaxPool3D", "Softmax", "Transpose"})
-"""The ops that are quicker in oneDNN, and that only a graph pass gives to it."""
-_LARGE = 1 << 16
-"""From this many elements on, that repays the cost of starting oneDNN's kernel."""
+_ONEDNN_OPS = frozenset({"MaxPool", "MaxPool3D", "Softmax", "Transpose"})
+"""The ops that are faster in oneDNN. See Note [Second eager context]."""
+_ONEDNN_MIN_SIZE = 1 << 16
+"""From this many elements on, the gain exceeds the cost of starting its kernel."""
 
-_MAX_EXECUTORS = 1024
+_MAX_IDLE_OPS = 1024
 
-_new_tensor = twinned(EagerTensor)
+_new_tensor = with_c_implementation(EagerTensor)
 _resource_numbers = itertools.count()
 
 
 class EagerScope(Scope[Literal["eager"]]):
-    """A scope that runs each op at once. Each one has variables of its own.
+    """A scope that runs each op immediately. Each one has its own variables.
 
     Args:
         config: A `Config`, or a serialized ConfigProto.
@@ -43,10 +43,10 @@ class EagerScope(Scope[Literal["eager"]]):
     def __init__(self, *, config: Config | bytes | None = None) -> None:
         self._context = Context(encode_config(config, place_pruned_graph=False))
         self.backend = EagerBackend(self._context)
-        self.family = Family(defer_errors=False)
+        self.error_state = ErrorState(defer_errors=False)
 
     def devices(self) -> list[Device]:
-        """The devices that ops can be placed on."""
+        """Return the devices that ops can be placed on."""
         return self._context.devices()
 
 
@@ -56,8 +56,8 @@ class EagerBackend(Backend[EagerTensor]):
 
     def __init__(self, context: Context) -> None:
         self.owner = self.root = context
-        self._functions = Library()
-        self._idle: dict[object, Executor] = {}
+        self._functions = FunctionLibrary()
+        self._idle: dict[object, ReusableOp] = {}
 
     def execute(
         self,
@@ -72,15 +72,15 @@ class EagerBackend(Backend[EagerTensor]):
         inputs: Sequence[EagerTensor] = operands  # type: ignore[assignment]
         if op.takes_lists:
             inputs = flatten_operands(operands)
-        elif op.type in _REWRITTEN and size_of(inputs[0].handle) >= _LARGE:
-            context = owner.rewriting
+        elif op.type in _ONEDNN_OPS and size_of(inputs[0].handle) >= _ONEDNN_MIN_SIZE:
+            context = owner.function_context
         key = (plan, context, device) if device or context is not owner else plan
-        if not (executor := self._idle.pop(key, None)):
-            executor = self._executor(context, op, plan, device)
-        outputs = execute(executor, inputs, len(dtypes))
-        if plan.is_plain:
-            self._idle[key] = executor
-        if op.gives_tensor:
+        if not (reusable := self._idle.pop(key, None)):
+            reusable = self._new_op(context, op, plan, device)
+        outputs = execute(reusable, inputs, len(dtypes))
+        if plan.is_simple:
+            self._idle[key] = reusable
+        if op.returns_tensor:
             return _new_tensor(scope, owner, outputs[0], dtypes[0])  # type: ignore[return-value]
         if not op.outputs:
             return cast(Result, FinishedOperation(owner, op.type))
@@ -95,7 +95,7 @@ class EagerBackend(Backend[EagerTensor]):
         owner = self.owner
         return _new_tensor(scope, owner, new_handle(owner, array, dtype), dtype)
 
-    def adopt(self, scope: Scope, tensor: Tensor) -> EagerTensor:
+    def capture(self, scope: Scope, tensor: Tensor) -> EagerTensor:
         if not isinstance(tensor, EagerTensor):
             raise InvalidArgumentError(
                 f"{tensor.name!r} is a graph's symbolic tensor and cannot be used "
@@ -107,12 +107,12 @@ class EagerBackend(Backend[EagerTensor]):
             raise InvalidArgumentError(f"this {tensor.dtype} is another EagerScope's")
         return self.constant(scope, to_array(tensor, tensor.dtype), tensor.dtype, b"")
 
-    def after(self, placement: Placement, ops: Sequence[object]) -> Placement:
+    def wait_for(self, placement: Placement, ops: Sequence[object]) -> Placement:
         if any(hasattr(op, "graph") for op in ops):
             raise InvalidArgumentError("an EagerScope cannot wait for a graph's op")
         return placement  # What ran eagerly has finished.
 
-    def beside(self, placement: Placement, ops: Sequence[object]) -> Placement:
+    def colocate(self, placement: Placement, ops: Sequence[object]) -> Placement:
         for op in ops:
             if isinstance(op, Tensor):
                 if not isinstance(op, EagerTensor):
@@ -122,25 +122,25 @@ class EagerBackend(Backend[EagerTensor]):
                 return placement._replace(device=op.device.encode())
         return placement
 
-    def _executor(
+    def _new_op(
         self, context: Context, op: AnyOp, plan: Plan, device: bytes
-    ) -> Executor:
-        if op.has_refs or op.facts.graph_only:
+    ) -> ReusableOp:
+        if op.has_refs or op.traits.graph_only:
             raise UnimplementedError("this op works only in a graph, not eagerly")
         for function in plan.functions:
             self._functions.add(function, context.add_function)
-        settings = plan.settings
+        attrs = plan.encoded_attrs
         if plan.unnamed_resource:
-            settings = (b"shared_name", encode_string(_resource_name(op))), *settings
-        if op.takes_lists:  # Spread out, they no longer tell TensorFlow their attrs.
-            settings += plan.inferred
-        if len(self._idle) >= _MAX_EXECUTORS:
+            attrs = (b"shared_name", encode_string(_resource_name(op))), *attrs
+        if op.takes_lists:  # TensorFlow cannot infer attrs from flattened lists.
+            attrs += plan.inferred
+        if len(self._idle) >= _MAX_IDLE_OPS:
             self._idle.clear()
-        return Executor(context, op.c_type, device, settings)
+        return ReusableOp(context, op.c_type, device, attrs)
 
 
 def _resource_name(op: AnyOp) -> bytes:
-    """A name that keeps a new table, queue or variable apart from the last one."""
-    if op.facts.is_resource_variable:
+    """Return a `shared_name` that no other table, queue or variable shares."""
+    if op.traits.is_resource_variable:
         return ANONYMOUS
     return b"%b.%d" % (op.c_type, next(_resource_numbers))

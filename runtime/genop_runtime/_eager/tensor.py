@@ -1,4 +1,4 @@
-"""What an op gives once it has run."""
+"""The results of ops that ran eagerly."""
 
 import math
 import operator
@@ -11,7 +11,7 @@ from .._core.operation import Operation
 from .._core.scope import Scope
 from .._core.tensor import Tensor
 from .._values.host import Array, Value
-from .._values.shapes import Shape, ShapeLike, admits, from_dims, to_dims
+from .._values.shapes import Shape, ShapeLike, from_dims, is_compatible, to_dims
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError
 
 
@@ -33,7 +33,7 @@ class EagerTensor(Tensor[T]):
 
     def set_shape(self, shape: ShapeLike) -> None:
         dims = to_dims(shape)
-        if dims is not None and not admits(self.shape, from_dims(dims)):
+        if dims is not None and not is_compatible(self.shape, from_dims(dims)):
             raise InvalidArgumentError(
                 f"the tensor has shape {self.shape}, not {shape}"
             )
@@ -55,7 +55,9 @@ class EagerTensor(Tensor[T]):
 
     def _item(self) -> Value:
         if (array := np.asarray(self.numpy(), self.dtype.numpy)).size != 1:
-            raise InvalidArgumentError(f"a tensor of shape {array.shape} is no scalar")
+            raise InvalidArgumentError(
+                f"a tensor of shape {array.shape} has no scalar value"
+            )
         return array.item()
 
     def __eq__(self, other: object) -> bool:

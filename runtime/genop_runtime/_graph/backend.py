@@ -1,51 +1,51 @@
-"""Carrying out an op by adding its node."""
+"""The backend that adds a node to a graph for each op."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NoReturn, cast
 
-from .._c.graphs import Node, Output, Setting, add_named, type_of
+from .._c.graphs import EncodedAttr, Node, Output, add_simple_node, type_of
 from .._core.attrs import encode_string, encode_type
 from .._core.backend import Backend, Placement
 from .._core.binding import flatten_operands
 from .._core.function import Function
 from .._core.op import AnyOp, Op, Plan, Result
 from .._core.operation import Operation
-from .._core.scope import ANYWHERE, Scope
+from .._core.scope import NO_PLACEMENT, Scope
 from .._core.tensor import Tensor
-from .._twins import twinned
+from .._extension import with_c_implementation
 from .._values.encoding import encode_tensor
-from .._values.facts import facts
 from .._values.fields import AttrValue
 from .._values.host import Array
+from .._values.op_traits import traits
 from .._values.shapes import Shape, ShapeLike, from_dims, to_dims
 from .._values.wire import nested
 from ..dtypes import BY_CODE, DType
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError
-from .store import Store
-from .views import GraphOperation, by_name
+from .state import GraphState
+from .views import GraphOperation, sorted_ops
 
 if TYPE_CHECKING:
     from .graph import Graph
 
-_DTYPE_SETTINGS = {d: (b"dtype", encode_type(d)) for d in BY_CODE.values()}
+_DTYPE_ATTRS = {d: (b"dtype", encode_type(d)) for d in BY_CODE.values()}
 _MAX_CONTROL_INPUTS = 16
-"""Beyond this, one node waits for the earlier ones, so that a chain stays linear."""
+"""Beyond this many, they are grouped by a NoOp, so a chain adds linearly many edges."""
 
-_new_tensor = twinned(Tensor)
+_new_tensor = with_c_implementation(Tensor)
 
 
 class GraphBackend(Backend[Tensor]):
-    """Plain dataflow: a node waits only for its inputs and control inputs."""
+    """Builds plain dataflow: a node waits only for its inputs and control inputs."""
 
-    owner: Store
+    owner: GraphState
 
-    def __init__(self, graph: Graph, store: Store) -> None:
+    def __init__(self, graph: Graph, state: GraphState) -> None:
         self._graph = graph
-        self.owner = store
-        self.root = store.root or store
-        self._is_plain = type(self) is GraphBackend  # Others must see each `add`.
+        self.owner = state
+        self.root = state.root or state
+        self._has_fast_path = type(self) is GraphBackend  # Subclasses override `add`.
 
     @property
     def graph(self) -> Graph:
@@ -59,38 +59,38 @@ class GraphBackend(Backend[Tensor]):
         name: bytes,
         operands: Sequence[Tensor | list[Tensor]],
     ) -> Result:
-        store, placement = self.owner, scope.placement
-        is_plain = self._is_plain and (placement is ANYWHERE or not any(placement[1:]))
-        if is_plain and plan.is_plain and not op.takes_lists:
+        state, placement = self.owner, scope.placement
+        is_default = placement is NO_PLACEMENT or not any(placement[1:])
+        if is_default and self._has_fast_path and plan.is_simple and not op.takes_lists:
             flat: Sequence[Tensor] = operands  # type: ignore[assignment]
-            with store.lock:
-                node = add_named(
-                    store, op.c_type, placement.prefix + name, flat, plan.settings
+            with state.lock:
+                full_name = placement.prefix + name
+                node = add_simple_node(
+                    state, op.c_type, full_name, flat, plan.encoded_attrs
                 )
         else:
             node = self._add_call(placement, op, plan, name, operands)
-        if op.gives_tensor:
-            return _new_tensor(scope, store, (node, 0), plan.dtypes[0])  # type: ignore[return-value]
+        if op.returns_tensor:
+            return _new_tensor(scope, state, (node, 0), plan.dtypes[0])  # type: ignore[return-value]
         if not op.outputs:
             return cast(Result, self.operation(node))
         outputs = [
-            _new_tensor(scope, store, (node, i), d) for i, d in enumerate(plan.dtypes)
+            _new_tensor(scope, state, (node, i), d) for i, d in enumerate(plan.dtypes)
         ]
         return op.pack(outputs, plan.lengths)
 
     def constant(self, scope: Scope, array: Array, dtype: DType, name: bytes) -> Tensor:
-        store, placement = self.owner, scope.placement
+        state, placement = self.owner, scope.placement
         value = nested(AttrValue.tensor, encode_tensor(array, dtype))
-        settings = _DTYPE_SETTINGS[dtype], (b"value", value)
+        attrs = _DTYPE_ATTRS[dtype], (b"value", value)
         name = placement.prefix + (name or b"Const")
-        with store.lock:
-            if self._is_plain and (placement is ANYWHERE or not any(placement[1:])):
-                node = add_named(store, b"Const", name, (), settings)
+        with state.lock:
+            is_default = placement is NO_PLACEMENT or not any(placement[1:])
+            if is_default and self._has_fast_path:
+                node = add_simple_node(state, b"Const", name, (), attrs)
             else:
-                node = self.add(
-                    placement, b"Const", store.fresh_name(name), (), settings
-                )
-        return _new_tensor(scope, store, (node, 0), dtype)
+                node = self.add(placement, b"Const", state.fresh_name(name), (), attrs)
+        return _new_tensor(scope, state, (node, 0), dtype)
 
     def add(
         self,
@@ -98,40 +98,41 @@ class GraphBackend(Backend[Tensor]):
         op_type: bytes,
         name: bytes,
         inputs: Sequence[Output | list[Output]],
-        settings: Iterable[Setting],
+        attrs: Iterable[EncodedAttr],
         functions: Sequence[Function] = (),
     ) -> Node:
-        """Add a node. The caller holds the lock, from before it chose the name."""
+        """Add a node. The caller has held the lock since it chose the name."""
         if functions:
             for function in functions:
                 self.owner.add_function(function)
-            sources = (facts(type_of(node)) for node, _ in flatten_operands(inputs))
-            is_fed = any(source.is_fed for source in sources)
-            op_type = node_type(op_type, functions, may_fold=not is_fed)
+            sources = (traits(type_of(node)) for node, _ in flatten_operands(inputs))
+            has_fed_input = any(source.is_placeholder for source in sources)
+            op_type = node_type(op_type, functions, may_fold=not has_fed_input)
         _, device, control_inputs, colocations = placement
         return self.owner.add_node(
             op_type,
             name,
             inputs,
-            settings,
+            attrs,
             device,
             self._nodes(control_inputs) if control_inputs else (),
             self._nodes(colocations) if colocations else (),
         )
 
-    def adopt(self, scope: Scope, tensor: Tensor) -> Tensor:
-        return self.own_tensor(tensor)
+    def capture(self, scope: Scope, tensor: Tensor) -> Tensor:
+        return self.checked_tensor(tensor)
 
-    def after(self, placement: Placement, ops: Sequence[object]) -> Placement:
+    def wait_for(self, placement: Placement, ops: Sequence[object]) -> Placement:
         earlier = placement.control_inputs
         if len(earlier) > _MAX_CONTROL_INPUTS:
             with self.owner.lock:
                 name = self.owner.fresh_name(placement.prefix + b"ControlDependencies")
                 earlier = (self.operation(self.add(placement, b"NoOp", name, (), ())),)
-        return placement._replace(control_inputs=self._own((*earlier, *ops)))
+        control_inputs = self._checked_operations((*earlier, *ops))
+        return placement._replace(control_inputs=control_inputs)
 
-    def beside(self, placement: Placement, ops: Sequence[object]) -> Placement:
-        return placement._replace(colocations=self._own(ops))
+    def colocate(self, placement: Placement, ops: Sequence[object]) -> Placement:
+        return placement._replace(colocations=self._checked_operations(ops))
 
     def fresh_prefix(self, base: str) -> str:
         return self.owner.fresh_prefix(base)
@@ -153,26 +154,26 @@ class GraphBackend(Backend[Tensor]):
             self.owner.shape_revision += 1
 
     def consumers(self, tensor: Tensor) -> list[Operation]:
-        return by_name(self._graph, self.owner, self.owner.consumers(tensor.output))
+        return sorted_ops(self._graph, self.owner, self.owner.consumers(tensor.output))
 
     def operation(self, node: Node) -> GraphOperation:
         return GraphOperation(self._graph, self.owner, node)
 
-    def own_tensor(self, tensor: object) -> Tensor:
-        """Check ownership: TensorFlow would take a local namesake for a stranger."""
+    def checked_tensor(self, tensor: object) -> Tensor:
+        """Raise for another graph's tensor, which TensorFlow would look up by name."""
         if not isinstance(tensor, Tensor):
             raise ArgumentTypeError(f"expected a Tensor, got {tensor!r}")
         if tensor.owner is not self.owner:
-            _refuse(tensor)
+            _raise_foreign(tensor)
         return tensor
 
-    def own_operation(self, operation: object) -> GraphOperation:
+    def checked_operation(self, operation: object) -> GraphOperation:
         if isinstance(operation, Tensor):
-            return self.operation(self.own_tensor(operation).output[0])
+            return self.operation(self.checked_tensor(operation).output[0])
         if not isinstance(operation, Operation):
             raise ArgumentTypeError(f"expected an Operation, got {operation!r}")
         if operation.owner is not self.owner:
-            _refuse(operation)
+            _raise_foreign(operation)
         return cast(GraphOperation, operation)
 
     def _add_call(
@@ -183,53 +184,51 @@ class GraphBackend(Backend[Tensor]):
         name: bytes,
         operands: Sequence[Tensor | list[Tensor]],
     ) -> Node:
-        store, settings = self.owner, plan.settings
-        if op.has_refs:  # An op that changes a ref variable can run only beside it.
-            if refs := flatten_operands(
-                x for arg, x in zip(op.inputs, operands) if arg.ref
-            ):
+        state, attrs = self.owner, plan.encoded_attrs
+        if op.has_refs:  # An op that writes a ref variable must be colocated with it.
+            pairs = zip(op.inputs, operands)
+            if refs := flatten_operands(x for arg, x in pairs if arg.ref):
                 targets = *placement.colocations, *refs
-                placement = self.beside(placement._replace(device=b""), targets)
+                placement = self.colocate(placement._replace(device=b""), targets)
         inputs: list[Output | list[Output]] = []
         for x in operands:
             inputs.append([t.output for t in x] if isinstance(x, list) else x.output)
-        with store.lock:
-            name = store.fresh_name(placement.prefix + name)
-            # Other resources go by their node's name without being told.
-            if plan.unnamed_resource and op.facts.is_resource_variable:
+        with state.lock:
+            name = state.fresh_name(placement.prefix + name)
+            # Other resources default to their node's name.
+            if plan.unnamed_resource and op.traits.is_resource_variable:
                 shared_name = encode_string(self._variable_name(name))
-                settings = *settings, (b"shared_name", shared_name)
-            return self.add(
-                placement, op.c_type, name, inputs, settings, plan.functions
-            )
+                attrs = *attrs, (b"shared_name", shared_name)
+            return self.add(placement, op.c_type, name, inputs, attrs, plan.functions)
 
     def _variable_name(self, node_name: bytes) -> bytes:
         return node_name
 
-    def _own(self, ops: Iterable[object]) -> tuple[Operation, ...]:
-        return tuple(dict.fromkeys(map(self.own_operation, ops)))
+    def _checked_operations(self, ops: Iterable[object]) -> tuple[Operation, ...]:
+        return tuple(dict.fromkeys(map(self.checked_operation, ops)))
 
     def _nodes(self, ops: Iterable[Operation]) -> list[Node]:
-        return [self.own_operation(op).node for op in ops]
+        return [self.checked_operation(op).node for op in ops]
 
 
 def node_type(
     op_type: bytes, functions: Sequence[Function], *, may_fold: bool
 ) -> bytes:
-    """TensorFlow merges and folds stateless nodes, whatever their functions do.
+    """Return `op_type`, or its stateful variant. See Note [Order of stateful ops].
 
-    Merging would drop an effect, and folding a long loop overflows the stack.
+    TensorFlow deduplicates and constant-folds stateless nodes, whatever their functions
+    do. The first would drop a side effect, and folding a long loop overflows the stack.
     """
-    if functions and (known := facts(op_type.decode())).stateful_twin:
-        if (known.loops and may_fold) or any(f.is_stateful for f in functions):
-            return known.stateful_twin.encode()
+    if functions and (op_traits := traits(op_type.decode())).stateful_variant:
+        if (op_traits.is_loop and may_fold) or any(f.is_stateful for f in functions):
+            return op_traits.stateful_variant.encode()
     return op_type
 
 
-def _refuse(stranger: Tensor | Operation) -> NoReturn:
-    if not isinstance(owner := stranger.owner, Store):
+def _raise_foreign(item: Tensor | Operation) -> NoReturn:
+    if not isinstance(owner := item.owner, GraphState):
         raise InvalidArgumentError(
             "an eager result cannot be used in a graph: pass a tensor's .numpy()"
         )
     hint = ": return it from the function, loop or branch" if owner.root else ""
-    raise InvalidArgumentError(f"{stranger.name!r} belongs to another graph{hint}")
+    raise InvalidArgumentError(f"{item.name!r} belongs to another graph{hint}")

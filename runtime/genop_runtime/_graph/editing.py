@@ -1,4 +1,4 @@
-"""Rewiring a copy of a graph. A built graph can only grow; its GraphDef can change."""
+"""Editing a copy of a graph's GraphDef, since a built graph can only grow."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Generic, Protocol, TypeAlias, TypeVar, runtime_checkable
 
 from .. import protos
 from .._values.names import node_name, split_tensor_name
-from .._values.traversal import closure
+from .._values.traversal import reachable
 from ..errors import InvalidArgumentError, NameNotFoundError
 from ..protos.graphs import (
     drop_dangling_colocations,
@@ -31,7 +31,7 @@ Name: TypeAlias = str | _Named
 
 
 class GraphEditor(Generic[Built]):
-    """An editable copy of a graph. Operations, tensors or their names all serve."""
+    """An editable copy of a graph. Methods take operations, tensors or names."""
 
     def __init__(self, data: bytes, build: Callable[[bytes], Built]) -> None:
         self._build = build
@@ -39,7 +39,7 @@ class GraphEditor(Generic[Built]):
         self._nodes = {node.name: node for node in self._original.node}
 
     def __getitem__(self, node: Name) -> protos.NodeDef:
-        """A node's NodeDef message, which may be changed in place."""
+        """Return a node's NodeDef message, which may be changed in place."""
         name, _ = _endpoint(node)
         if name not in self._nodes:
             raise NameNotFoundError(f"the graph has no operation {name!r}")
@@ -55,7 +55,7 @@ class GraphEditor(Generic[Built]):
         return len(self._nodes)
 
     def fresh_name(self, base: str) -> str:
-        """`base`, or the first of `base_1`, `base_2`, ... that no node has."""
+        """Return `base`, or the first of `base_1`, `base_2`, ... that no node has."""
         node_name(base)
         names = (f"{base}_{number}" if number else base for number in count())
         return next(name for name in names if name not in self._nodes)
@@ -110,14 +110,14 @@ class GraphEditor(Generic[Built]):
         """Keep only `outputs` and the nodes that they depend on."""
         if isinstance(outputs, str | _Named):
             outputs = [outputs]
-        needed = closure(
+        needed = reachable(
             (self[output].name for output in outputs),
             lambda name: map(source_node, self[name].input if name in self else ()),
         )
         self._nodes = {name: n for name, n in self._nodes.items() if name in needed}
 
     def to_bytes(self) -> bytes:
-        """The edited graph as a serialized GraphDef."""
+        """Return the edited graph as a serialized GraphDef."""
         graph_def = protos.new("GraphDef")
         graph_def.CopyFrom(self._original)
         del graph_def.node[:]
@@ -133,7 +133,7 @@ class GraphEditor(Generic[Built]):
         return bytes(graph_def.SerializeToString(deterministic=True))
 
     def build(self) -> Built:
-        """A new graph with the edits. The editor stays usable."""
+        """Return a new graph with the edits. The editor stays usable."""
         return self._build(self.to_bytes())
 
     def _edges(self, node: Name) -> tuple[list[str], list[str]]:
@@ -150,11 +150,11 @@ class GraphEditor(Generic[Built]):
     def _update_list_attr(
         self, node: protos.NodeDef, old: list[str], new: list[str]
     ) -> None:
-        """Keep the length or the dtypes of an op's one list input in step."""
+        """Update the length or dtypes attr of an op's only list input."""
         args = list(self._signature(node).input_arg)
         lists = [arg for arg in args if arg.number_attr or arg.type_list_attr]
         if len(lists) != 1:
-            return  # Which of several lists changed, only the user knows.
+            return  # There is no telling which of several lists changed.
         [arg], others = lists, len(args) - 1
         if arg.number_attr:
             node.attr[arg.number_attr].i = len(new) - others

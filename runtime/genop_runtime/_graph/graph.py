@@ -1,4 +1,4 @@
-"""Graph: looking things up in it, and moving it to and from a GraphDef."""
+"""Graph: lookups by name, and conversion to and from a GraphDef."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .. import protos
 from .._c.graphs import output_count
 from .._c.importing import ImportOptions
-from .._c.ownership import Handle
+from .._c.ownership import CWrapper
 from .._core.attrs import as_list
 from .._core.operation import Operation
 from .._core.tensor import Tensor
@@ -17,29 +17,29 @@ from ..errors import ArgumentTypeError, NameNotFoundError
 from . import importing
 from .backend import GraphBackend
 from .editing import GraphEditor
-from .store import Store
+from .state import GraphState
 from .views import GraphOperation, tensors_at
 
 
-class Graph(Handle):
+class Graph(CWrapper):
     """A computation: operations joined by tensors. It can grow but never shrink."""
 
     def __init__(self) -> None:
-        self._store = Store()
+        self._state = GraphState()
 
     @staticmethod
     def from_bytes(data: bytes) -> Graph:
-        """The graph that a serialized GraphDef describes."""
+        """Return the graph that a serialized GraphDef describes."""
         graph = Graph()
         graph.import_graph_def(data)
         return graph
 
     def to_bytes(self) -> bytes:
-        """The graph as a serialized GraphDef."""
-        return self._store.to_bytes()
+        """Return the graph as a serialized GraphDef."""
+        return self._state.to_bytes()
 
     def edit(self) -> GraphEditor[Graph]:
-        """An editable copy, whose `build()` gives a new graph."""
+        """Return an editable copy, whose `build()` returns a new graph."""
         return GraphEditor(self.to_bytes(), Graph.from_bytes)
 
     def import_graph_def(
@@ -66,15 +66,21 @@ class Graph(Handle):
         graph_def, backend = protos.parse("GraphDef", data), backend_of(self)
         options = ImportOptions(
             prefix,
-            {k: backend.own_tensor(v).output for k, v in (input_map or {}).items()},
-            {k: backend.own_operation(v).node for k, v in (control_map or {}).items()},
-            [backend.own_operation(op).node for op in as_list(control_dependencies)],
+            {k: backend.checked_tensor(v).output for k, v in (input_map or {}).items()},
+            {
+                k: backend.checked_operation(v).node
+                for k, v in (control_map or {}).items()
+            },
+            [
+                backend.checked_operation(op).node
+                for op in as_list(control_dependencies)
+            ],
             as_list(return_tensors),
             as_list(return_operations),
         )
-        outputs, nodes = importing.add_graph_def(self._store, graph_def, options)
+        outputs, nodes = importing.add_graph_def(self._state, graph_def, options)
         return Imported(
-            tensors_at(self, self._store, outputs),
+            tensors_at(self, self._state, outputs),
             list(map(backend.operation, nodes)),
             importing.unused_mappings(graph_def, options),
         )
@@ -83,26 +89,26 @@ class Graph(Handle):
         return self._operation(name)
 
     def tensor(self, name: str) -> Tensor:
-        """The tensor called `"op:1"`; a bare `"op"` means its first output."""
+        """Return the tensor called `"op:1"`; a bare `"op"` means its first output."""
         op_name, index = split_tensor_name(name)
         node = self._operation(op_name).node
         if index >= (count := output_count(node)):
             raise NameNotFoundError(
                 f"the graph has no tensor {name!r}: {op_name!r} has {count} outputs"
             )
-        return tensors_at(self, self._store, [(node, index)])[0]
+        return tensors_at(self, self._state, [(node, index)])[0]
 
     def __contains__(self, item: Operation | str) -> bool:
         if isinstance(item, Operation):
-            return item.owner is self._store
-        return self._store.find(item) is not None
+            return item.owner is self._state
+        return self._state.find(item) is not None
 
     def __iter__(self) -> Iterator[Operation]:
-        """The operations that the graph has now."""
-        return map(backend_of(self).operation, self._store.nodes())
+        """Iterate over the operations that the graph has now."""
+        return map(backend_of(self).operation, self._state.nodes())
 
     def __len__(self) -> int:
-        return len(self._store.nodes())
+        return len(self._state.nodes())
 
     def __bool__(self) -> bool:
         return True
@@ -111,9 +117,9 @@ class Graph(Handle):
         return f"<Graph of {len(self)} operations>"
 
     def _operation(self, name: str) -> GraphOperation:
-        if (node := self._store.find(name)) is None:
+        if (node := self._state.find(name)) is None:
             raise NameNotFoundError(f"the graph has no operation {name!r}")
-        return GraphOperation(self, self._store, node)
+        return GraphOperation(self, self._state, node)
 
 
 class Imported(NamedTuple):
@@ -128,7 +134,7 @@ class Imported(NamedTuple):
 
 
 def backend_of(graph: Graph) -> GraphBackend:
-    """The runtime's way into a graph. Holding its backend would make it a cycle."""
+    """Return a new backend for a graph. Storing one on it would form a cycle."""
     if not isinstance(graph, Graph):
         raise ArgumentTypeError(f"expected a Graph, as finalize() gives, got {graph!r}")
-    return GraphBackend(graph, graph._store)
+    return GraphBackend(graph, graph._state)

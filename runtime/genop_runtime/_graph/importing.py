@@ -1,4 +1,4 @@
-"""Importing a GraphDef, and refusing what would import but then fail every run."""
+"""Importing a GraphDef, and rejecting one that would import but fail every run."""
 
 from __future__ import annotations
 
@@ -8,35 +8,35 @@ from .. import protos
 from .._c.graphs import Node, Output
 from .._c.importing import ImportOptions, import_graph_def
 from .._core.package import load_imported_libraries
-from .._values.facts import facts
 from .._values.names import device_name, node_name, split_tensor_name
+from .._values.op_traits import traits
 from ..errors import Error, InvalidArgumentError, MissingOpError, NotFoundError
 from ..protos.graphs import function_attrs, function_bodies, op_counts, rename_variable
 from ..registry import missing_ops, tensorflow_version
-from .store import Store
+from .state import GraphState
 
 
 def add_graph_def(
-    store: Store, graph_def: protos.GraphDef, options: ImportOptions
+    state: GraphState, graph_def: protos.GraphDef, options: ImportOptions
 ) -> tuple[list[Output], list[Node]]:
     """Add every node or, on failure, none. This may change `graph_def`."""
     bodies = function_bodies(graph_def)
-    with store.lock:
-        known = {*store.traced, *store.imported}
+    with state.lock:
+        known = {*state.traced, *state.imported}
         require_ops(graph_def, known)
         for node in graph_def.node:
             _check_node(node, known, bodies)
         for node in (node for body in bodies.values() for node in body):
-            _spell_out_device(node)
+            _normalize_device(node)
         if options.prefix:
-            _prepare_for_prefix(store, graph_def, node_name(options.prefix))
-        results = import_graph_def(store, graph_def.SerializeToString(), options)
-        store.imported.update(bodies)
+            _prepare_for_prefix(state, graph_def, node_name(options.prefix))
+        results = import_graph_def(state, graph_def.SerializeToString(), options)
+        state.imported.update(bodies)
     return results
 
 
 def require_ops(graph_def: protos.GraphDef, functions: Collection[str] = ()) -> None:
-    """Refuse a graph with an op that no loaded library or imported package has."""
+    """Raise if the graph has an op that no loaded library or imported package has."""
     needed = op_counts(graph_def, reachable_only=True).keys() - functions
     if not missing_ops(needed):
         return
@@ -49,7 +49,7 @@ def require_ops(graph_def: protos.GraphDef, functions: Collection[str] = ()) -> 
 
 
 def unused_mappings(graph_def: protos.GraphDef, options: ImportOptions) -> list[str]:
-    """The keys that replaced nothing. The C API's list is freed memory in 2.15."""
+    """Return the keys that replaced nothing. In 2.15 the C API's list is dangling."""
     if not options.input_map and not options.control_map:
         return []
     edges = {edge for node in graph_def.node for edge in node.input}
@@ -60,7 +60,7 @@ def unused_mappings(graph_def: protos.GraphDef, options: ImportOptions) -> list[
 
 
 def _check_node(node: protos.NodeDef, *functions: Collection[str]) -> None:
-    _spell_out_device(node)
+    _normalize_device(node)
     for name in function_attrs(node):
         if not any(name in names for names in functions) and missing_ops([name]):
             raise NotFoundError(
@@ -68,7 +68,7 @@ def _check_node(node: protos.NodeDef, *functions: Collection[str]) -> None:
             )
 
 
-def _spell_out_device(node: protos.NodeDef) -> None:
+def _normalize_device(node: protos.NodeDef) -> None:
     try:
         if node.device:
             node.device = device_name(node.device)
@@ -76,15 +76,17 @@ def _spell_out_device(node: protos.NodeDef) -> None:
         raise error.within(f"node {node.name!r}") from None
 
 
-def _prepare_for_prefix(store: Store, graph_def: protos.GraphDef, prefix: str) -> None:
-    """TensorFlow prefixes only node names, and does not check them for clashes."""
+def _prepare_for_prefix(
+    state: GraphState, graph_def: protos.GraphDef, prefix: str
+) -> None:
+    """Prefix variable and frame names and check for clashes, as TensorFlow does not."""
     prefix = prefix.removesuffix("/")
     for node in graph_def.node:
-        if store.find(name := f"{prefix}/{node.name}"):
+        if state.find(name := f"{prefix}/{node.name}"):
             raise InvalidArgumentError(
                 f"the graph already has a node {name!r}: use another prefix"
             )
         rename_variable(node, name)
-        if facts(node.op).enters_frame:  # Two loops must not share a frame.
+        if traits(node.op).enters_frame:  # Two loops must not share a frame.
             frame = node.attr["frame_name"]
             frame.s = b"%b/%b" % (prefix.encode(), frame.s)

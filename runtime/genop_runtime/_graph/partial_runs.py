@@ -1,10 +1,10 @@
-"""A run that is fed and fetched piece by piece."""
+"""Partial runs: one run that is fed and fetched over several calls."""
 
 from collections.abc import Callable, Sequence
 
 from .. import dtypes
 from .._c.graphs import name_of
-from .._c.ownership import Handle
+from .._c.ownership import CWrapper
 from .._c.runs import RunOptions
 from .._c.sessions import CSession
 from .._core.operation import Operation
@@ -14,13 +14,13 @@ from .._values.host import Value
 from .._values.nests import unflatten
 from ..errors import FailedPreconditionError, InvalidArgumentError
 from ..registry import op_def
+from .dependencies import needed_nodes, op_types
 from .graph import Graph, backend_of
-from .needs import needed_nodes, op_types
 from .steps import Feeds, Fetch, Fetches, Step, checked_feeds, fetch_leaves
 from .views import GraphOperation
 
 
-class PartialRun(Handle):
+class PartialRun(CWrapper):
     """A run in progress. Each declared feed and fetch may be used once."""
 
     def __init__(
@@ -29,8 +29,8 @@ class PartialRun(Handle):
         self._graph = graph
         self._session = session
         # TF_SessionPRun drops its targets, so a tensor that waits for each is fetched.
-        self._signs = {operation: _sign_of(operation) for operation in step.operations}
-        self._pending = set(self._signs.values())
+        self._completions = {op: _completion_tensor(op) for op in step.operations}
+        self._pending = set(self._completions.values())
         self._unused: set[Tensor] = {*step.fed, *step.computed}
         whole = Step(graph, [*step.computed, *self._pending], step.fed)
         feeds, fetches = ([x.output for x in xs] for xs in (whole.fed, whole.computed))
@@ -43,38 +43,38 @@ class PartialRun(Handle):
         *,
         targets: Sequence[Fetch] = (),
     ) -> Value:
-        """Supply some of the feeds, and get some of the fetches.
+        """Supply some of the feeds, and return some of the fetches.
 
         It returns once the operations among `fetches` and `targets` have run. The call
         that uses the last feed or fetch waits for all the rest.
         """
         session, feeds = self._session(), checked_feeds(feeds)
-        asked = Step(self._graph, fetch_leaves(fetches), feeds, fetch_leaves(targets))
-        unused = self._unused - {*asked.fed, *asked.computed}
-        signs = self._pending & set(map(self._declared, asked.operations))
-        if not unused and (asked.fed or asked.computed):
-            signs = self._pending
-        tensors = [fetch for fetch in asked.fetches if isinstance(fetch, Tensor)]
+        request = Step(self._graph, fetch_leaves(fetches), feeds, fetch_leaves(targets))
+        unused = self._unused - {*request.fed, *request.computed}
+        completions = self._pending & set(map(self._completion_of, request.operations))
+        if not unused and (request.fed or request.computed):
+            completions = self._pending
+        tensors = [fetch for fetch in request.fetches if isinstance(fetch, Tensor)]
         values = iter(())
-        if tensors or signs or feeds:
-            step = Step(self._graph, [*tensors, *signs], asked.fed)
+        if tensors or completions or feeds:
+            step = Step(self._graph, [*tensors, *completions], request.fed)
             values = iter(step.run(session, feeds.values(), self._options))
-        self._unused, self._pending = unused, self._pending - signs
+        self._unused, self._pending = unused, self._pending - completions
         results = (
-            next(values) if isinstance(x, Tensor) else None for x in asked.fetches
+            next(values) if isinstance(x, Tensor) else None for x in request.fetches
         )
         return unflatten(fetches, results)
 
-    def _declared(self, operation: GraphOperation) -> Tensor:
-        if operation not in self._signs:
+    def _completion_of(self, operation: GraphOperation) -> Tensor:
+        if operation not in self._completions:
             raise InvalidArgumentError(
                 f"{operation.name!r} is not among the partial run's fetches or targets"
             )
-        return self._signs[operation]
+        return self._completions[operation]
 
 
-def _sign_of(operation: Operation) -> Tensor:
-    """A constant that can be fetched only once `operation` has run."""
+def _completion_tensor(operation: Operation) -> Tensor:
+    """Return a constant that can be fetched only after `operation` has run."""
     graph, name = operation.graph, f"{operation.name}/HasRun"
     if name in graph and operation in graph[name].control_inputs:
         return graph.tensor(name)
@@ -83,10 +83,10 @@ def _sign_of(operation: Operation) -> Tensor:
 
 
 def require_stateless(graph: Graph, step: Step) -> None:
-    """Refuse a step that needs the session's state, which a twin session lacks."""
-    store = backend_of(graph).owner
-    for node in needed_nodes(store, step):
-        if any(map(_holds_state, op_types(store, node))):
+    """Raise if a step needs the session's state, which a new session lacks."""
+    state = backend_of(graph).owner
+    for node in needed_nodes(state, step):
+        if any(map(_holds_state, op_types(state, node))):
             raise FailedPreconditionError(
                 f"{name_of(node)!r} uses the session's state, so a partial run needs a "
                 "session made with rt.Config(place_pruned_graph=False)"

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Mapping, Sequence
 
 from .. import protos
-from .._c.ownership import Handle
+from .._c.ownership import CWrapper
 from .._c.process import start_server
 from .._core.attrs import as_list
 from .._core.config import Config, encode_config
@@ -14,7 +14,7 @@ from .._values.wire import nested
 from ..errors import InvalidArgumentError
 
 
-class Server(Handle):
+class Server(CWrapper):
     """Starts one task of a cluster, which serves until the process ends.
 
     The server listens on **every network interface, without authentication**, whatever
@@ -47,7 +47,7 @@ class Server(Handle):
         encoded = encode_config(config, place_pruned_graph=False)
         default_config = nested(ServerDef.default_session_config, encoded)
         self.target = start_server(server_def.SerializeToString() + default_config)
-        """What to pass as a Session's `target`."""
+        """The value to pass as a Session's `target`."""
 
     def join(self) -> None:
         """Serve until the process is interrupted."""

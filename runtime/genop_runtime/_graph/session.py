@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Self, TypeAlias
 
 from .. import protos
 from .._c.devices import Device
-from .._c.ownership import Handle
+from .._c.ownership import CWrapper
 from .._c.runs import DEFAULT_OPTIONS, RunOptions
 from .._c.sessions import CSession
 from .._core import lazy
@@ -24,7 +24,7 @@ from .._values.nests import unflatten
 from .._values.wire import integer
 from ..errors import FailedPreconditionError, InvalidArgumentError
 from .graph import Graph, backend_of
-from .optimizer import Optimizer
+from .grappler import GrapplerSession
 from .partial_runs import PartialRun, require_stateless
 from .steps import Feeds, Fetch, Fetches, Step, checked_feeds, fetch_leaves
 
@@ -36,11 +36,13 @@ _NO_TARGETS = ()
 _TRACE = integer(fields.RunOptions.trace_level, fields.RunOptions.FULL_TRACE)
 _TRACE += integer(fields.RunOptions.output_partition_graphs, True)
 
-_Route: TypeAlias = tuple[Step, Optimizer | None]
-"""A step, and the optimizer if that is to run it."""
+_Route: TypeAlias = tuple[Step, GrapplerSession | None]
+"""A step, and the session to run it if not the main one.
+See Note [Second session for Grappler].
+"""
 
 
-class Session(Handle):
+class Session(CWrapper):
     """Runs a graph and holds its variables. Threads may share one.
 
     Args:
@@ -48,28 +50,28 @@ class Session(Handle):
         config: A `Config`, or a serialized ConfigProto.
     """
 
-    # Partial runs cannot work with place_pruned_graph, so each gets a twin without.
-    _new_twin: Callable[[], Session] | None = None
-    _optimizer: Optimizer | None = None
+    # Partial runs fail with place_pruned_graph, so each gets a child session without.
+    _new_child: Callable[[], Session] | None = None
+    _grappler: GrapplerSession | None = None
 
     def __init__(
         self, graph: Graph, *, target: str = "", config: Config | bytes | None = None
     ) -> None:
-        self._store = store = backend_of(graph).owner
+        self._state = state = backend_of(graph).owner
         self.graph = graph
         """The graph that it runs."""
         encoded = encode_config(config, place_pruned_graph=True)
-        self._session: CSession | None = CSession(store, encoded, target)
+        self._session: CSession | None = CSession(state, encoded, target)
         self._steps: dict[object, _Route] = {}
         self._last: tuple[object, _Route] | None = None
-        self._twins: list[weakref.ref[Session]] = []
+        self._children: list[weakref.ref[Session]] = []
         chosen = config or Config()
         if isinstance(chosen, Config) and chosen.place_pruned_graph is not False:
-            whole = replace(chosen, place_pruned_graph=False)
-            self._new_twin = lambda: Session(graph, target=target, config=whole)
+            unpruned = replace(chosen, place_pruned_graph=False)
+            self._new_child = lambda: Session(graph, target=target, config=unpruned)
             if chosen.place_pruned_graph is None and not target:
                 encoded = encode_config(chosen, place_pruned_graph=False)
-                self._optimizer = Optimizer(store, encoded)
+                self._grappler = GrapplerSession(state, encoded)
 
     @property
     def variables(self) -> Variables:
@@ -97,7 +99,7 @@ class Session(Handle):
         """Compute `fetches`, and return their values in the same structure.
 
         Args:
-            fetches: Tensors, operations (which give None) or names, nested at will.
+            fetches: Tensors, operations (which give None) or names, in any nesting.
             feeds: Values to use for tensors, by tensor or by name.
             targets: Operations to run for their effects.
             timeout: Seconds until DeadlineExceededError. Ctrl-C cannot stop a run.
@@ -126,15 +128,15 @@ class Session(Handle):
         targets: Sequence[Fetch] = (),
         timeout: float | None = None,
     ) -> Callable[..., Value]:
-        """A faster `run` for one combination. It takes the feed values in order."""
+        """Return a faster `run` for these fetches, which takes feed values in order."""
         self.live()
         flat = fetch_leaves(fetches)
-        step, optimizer = self._route(flat, as_list(feeds), as_list(targets))
-        structure = unflatten(fetches, flat)  # The caller may change theirs.
+        step, grappler = self._route(flat, as_list(feeds), as_list(targets))
+        structure = unflatten(fetches, flat)  # The caller may modify `fetches`.
         single, options = isinstance(fetches, Tensor), run_options(timeout)
 
         def call(*values: object) -> Value:
-            session = optimizer.session if optimizer else self._session
+            session = grappler.session if grappler else self._session
             results = step.run(session or self.live(), values, options)
             return results[0] if single else unflatten(structure, results)
 
@@ -147,18 +149,18 @@ class Session(Handle):
         *,
         targets: Sequence[Fetch] = (),
     ) -> PartialRun:
-        """Start one run that will be fed and fetched piece by piece."""
+        """Start one run that will be fed and fetched over several calls."""
         step = Step(self.graph, fetch_leaves(fetches), as_list(feeds), as_list(targets))
-        self.live()  # A closed session makes no twin.
+        self.live()  # Raises if the session is closed.
         session = self
-        if self._new_twin:
+        if self._new_child:
             require_stateless(self.graph, step)
-            session = self._new_twin()
-            self._twins = [weakref.ref(session), *(t for t in self._twins if t())]
+            session = self._new_child()
+            self._children = [weakref.ref(session), *(c for c in self._children if c())]
         return PartialRun(self.graph, session.live, step)
 
     def devices(self) -> list[Device]:
-        """The devices that ops can be placed on."""
+        """Return the devices that ops can be placed on."""
         return self.live().devices()
 
     def close(self) -> None:
@@ -166,13 +168,13 @@ class Session(Handle):
         session, self._session = self._session, None
         if session:
             session.close()
-        if self._optimizer:
-            self._optimizer.close()
-        for twin in filter(None, (twin() for twin in self._twins)):
-            twin.close()
+        if self._grappler:
+            self._grappler.close()
+        for child in filter(None, (child() for child in self._children)):
+            child.close()
 
     def live(self) -> CSession:
-        """For the runtime's own use: what a `Step` runs in, unless it is closed."""
+        """Return the C session, or raise if it is closed. For the runtime's own use."""
         if not (session := self._session):
             raise FailedPreconditionError("the session is closed")
         return session
@@ -184,7 +186,7 @@ class Session(Handle):
         self.close()
 
     def __repr__(self) -> str:
-        return f"<Session, {'open' if self._session else 'closed'}>"
+        return f"<Session, {'open' if self._session else 'lift_captures'}>"
 
     def _run(
         self,
@@ -198,18 +200,18 @@ class Session(Handle):
             feeds = checked_feeds(feeds)
         single = type(fetches) is Tensor
         flat = (fetches,) if single else tuple(fetch_leaves(fetches))
-        also = () if targets is _NO_TARGETS else tuple(fetch_leaves(targets))
-        key = flat, tuple(feeds), also, self._store.shape_revision
+        target_list = () if targets is _NO_TARGETS else tuple(fetch_leaves(targets))
+        key = flat, tuple(feeds), target_list, self._state.shape_revision
         # Comparing the same tensors is cheaper than hashing them.
         if (last := self._last) is None or last[0] != key:
             if not (route := self._steps.get(key)):
                 if len(self._steps) >= _MAX_STEPS:
                     self._steps.clear()
-                route = self._steps[key] = self._route(flat, feeds, also)
+                route = self._steps[key] = self._route(flat, feeds, target_list)
             self._last = last = key, route
-        step, optimizer = last[1]
-        if optimizer:
-            session = optimizer.session or self.live()
+        step, grappler = last[1]
+        if grappler:
+            session = grappler.session or self.live()
         results = step.run(session, feeds.values(), options)
         return results[0] if single else unflatten(fetches, results)
 
@@ -219,8 +221,8 @@ class Session(Handle):
         feeds: Iterable[object],
         targets: Iterable[object],
     ) -> _Route:
-        step, optimizer = Step(self.graph, fetches, feeds, targets), self._optimizer
-        return step, optimizer if optimizer and optimizer.accepts(step) else None
+        step, grappler = Step(self.graph, fetches, feeds, targets), self._grappler
+        return step, grappler if grappler and grappler.accepts(step) else None
 
 
 def run_options(timeout: float | None) -> RunOptions:

@@ -1,4 +1,4 @@
-"""One combination of feeds, fetches and targets, resolved once and run many times."""
+"""A step: one combination of feeds, fetches and targets, which can run many times."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -9,7 +9,7 @@ from .._core.operation import Operation
 from .._core.tensor import Tensor
 from .._values.host import Array, Value, to_array
 from .._values.nests import flatten
-from .._values.shapes import Shape, admits
+from .._values.shapes import Shape, is_compatible
 from ..dtypes import DType
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError
 from .graph import Graph, backend_of
@@ -28,7 +28,7 @@ def checked_feeds(feeds: Feeds | None) -> Feeds:
 
 
 def fetch_leaves(fetches: object) -> list[object]:
-    """The tensors, operations and names in nested lists, tuples and mappings."""
+    """Flatten nested fetches, and check that each is a tensor, operation or name."""
     for leaf in (found := flatten(fetches)):
         if not isinstance(leaf, Tensor | Operation | str):
             raise ArgumentTypeError(
@@ -39,10 +39,10 @@ def fetch_leaves(fetches: object) -> list[object]:
 
 
 class Step:
-    """Feeds, fetches and targets, each given as a view or by name.
+    """Resolves and validates feeds, fetches and targets, given as objects or names.
 
     Args:
-        labels: What errors call each feed, if not by its tensor's name.
+        labels: A name for each feed in errors; by default, its tensor's name.
     """
 
     def __init__(
@@ -56,33 +56,33 @@ class Step:
         self._backend = backend_of(graph)  # The runner's arrays point into the graph.
         self.fed = [self._tensor(feed) for feed in feeds]
         self.fetches = [self._fetch(fetch) for fetch in fetches]
-        places: dict[object, int] = {x: index for index, x in enumerate(self.fed)}
-        # TensorFlow refuses to fetch a fed tensor, so those are answered here.
+        indices: dict[object, int] = {x: index for index, x in enumerate(self.fed)}
+        # TensorFlow cannot fetch a fed tensor, so `_LocalFetchRunner` returns those.
         self.computed = [
-            x for x in self.fetches if isinstance(x, Tensor) and x not in places
+            x for x in self.fetches if isinstance(x, Tensor) and x not in indices
         ]
         self.operations = [x for x in self.fetches if isinstance(x, GraphOperation)]
         self.operations += map(self._target, targets)
-        gaps = [
-            (position, places.get(item))
+        local = [
+            (position, indices.get(item))
             for position, item in enumerate(self.fetches)
-            if isinstance(item, Operation) or item in places
+            if isinstance(item, Operation) or item in indices
         ]
         labels = labels or [f"feed {tensor.name!r}" for tensor in self.fed]
         inputs = [
-            Feed(x.output, x.dtype, _converter(label, x.dtype, x.shape))
+            Feed(x.output, x.dtype, converter(label, x.dtype, x.shape))
             for label, x in zip(labels, self.fed)
         ]
         outputs = [(tensor.output, tensor.dtype) for tensor in self.computed]
         nodes = [operation.node for operation in self.operations]
         runner = Runner(inputs, outputs, nodes)
-        self.run = _GapFiller(runner, inputs, gaps).run if gaps else runner.run
-        """Gives one value for each fetch, None for an operation."""
+        self.run = _LocalFetchRunner(runner, inputs, local).run if local else runner.run
+        """Runs the step, and returns a value for each fetch: None for an operation."""
 
     def _tensor(self, item: object) -> Tensor:
         if isinstance(item, str):
             item = self._backend.graph.tensor(item)
-        if (tensor := self._backend.own_tensor(item)).dtype.is_opaque:
+        if (tensor := self._backend.checked_tensor(item)).dtype.is_opaque:
             raise ArgumentTypeError(
                 f"{tensor.name!r} is a {tensor.dtype}, which cannot be fed or fetched"
             )
@@ -98,16 +98,16 @@ class Step:
         if isinstance(item, str):
             graph = self._backend.graph
             item = graph.tensor(item) if ":" in item else graph[item]
-        return self._backend.own_operation(item)
+        return self._backend.checked_operation(item)
 
 
-class _GapFiller(NamedTuple):
-    """Answers the fetches that TensorFlow does not: operations and fed tensors."""
+class _LocalFetchRunner(NamedTuple):
+    """Adds the results that TensorFlow does not return: operations and fed tensors."""
 
     runner: Runner
     feeds: Sequence[Feed]
-    gaps: Sequence[tuple[int, int | None]]
-    """The position of each such fetch, and of its feed."""
+    local: Sequence[tuple[int, int | None]]
+    """The position of each such fetch, and the index of its feed if it has one."""
 
     def run(
         self,
@@ -116,30 +116,31 @@ class _GapFiller(NamedTuple):
         options: RunOptions = DEFAULT_OPTIONS,
     ) -> list[Value]:
         results = self.runner.run(session, values, options)
-        for position, feed in self.gaps:
+        for position, feed in self.local:
             results.insert(position, None)
             if feed is not None:
                 results[position] = self.feeds[feed].convert([*values][feed]).copy()[()]
         return results
 
 
-def _converter(
+def converter(
     label: str, dtype: DType, shape: Shape | None
 ) -> Callable[[object], Array]:
-    admitted = None
+    """Return a function that converts a feed's value and checks its shape."""
+    checked_shape = None
 
     def convert(value: object) -> Array:
-        nonlocal admitted
+        nonlocal checked_shape
         try:
             array = to_array(value, dtype)
         except Error as error:
             raise error.within(label) from None
-        if array.shape != admitted:  # TensorFlow checks only the dtype.
-            if not admits(shape, array.shape):
+        if array.shape != checked_shape:  # TensorFlow checks only the dtype.
+            if not is_compatible(shape, array.shape):
                 raise InvalidArgumentError(
                     f"{label}: expected shape {shape}, got {array.shape}"
                 )
-            admitted = array.shape
+            checked_shape = array.shape
         return array
 
     return convert

@@ -1,4 +1,4 @@
-"""A graph's nodes and their outputs. Each view keeps its graph alive."""
+"""Operations and tensors that refer to a graph's nodes, and keep the graph alive."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .._core.tensor import Tensor
 from .._values.host import Value
 from ..errors import NameNotFoundError
 from ..protos.values import attr_value
-from .store import Store
+from .state import GraphState
 
 if TYPE_CHECKING:
     from .graph import Graph
@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 class GraphOperation(Operation):
     __slots__ = ("_graph", "node")
 
-    owner: Store
+    owner: GraphState
 
-    def __init__(self, graph: Graph, owner: Store, node: Node) -> None:
+    def __init__(self, graph: Graph, owner: GraphState, node: Node) -> None:
         self._graph = graph
         self.owner = owner
         self.node = node
@@ -57,11 +57,12 @@ class GraphOperation(Operation):
 
     @property
     def control_inputs(self) -> list[Operation]:
-        return by_name(self._graph, self.owner, self.owner.control_inputs(self.node))
+        return sorted_ops(self._graph, self.owner, self.owner.control_inputs(self.node))
 
     @property
     def control_outputs(self) -> list[Operation]:
-        return by_name(self._graph, self.owner, self.owner.control_outputs(self.node))
+        nodes = self.owner.control_outputs(self.node)
+        return sorted_ops(self._graph, self.owner, nodes)
 
     @property
     def node_def(self) -> protos.NodeDef:
@@ -91,11 +92,13 @@ class GraphOperation(Operation):
         return f"<Operation {self.name!r} type={self.type}>"
 
 
-def tensors_at(graph: Graph, store: Store, outputs: Iterable[Output]) -> list[Tensor]:
-    """Tensors that were looked up, whose operators use a plain scope."""
+def tensors_at(
+    graph: Graph, state: GraphState, outputs: Iterable[Output]
+) -> list[Tensor]:
+    """Wrap outputs as tensors, whose operators build in a new root scope."""
     scope: Scope = Scope(graph)
     return [
-        Tensor(scope, store, output, dtypes.from_code(graphs.dtype_code(output)))
+        Tensor(scope, state, output, dtypes.from_code(graphs.dtype_code(output)))
         for output in outputs
     ]
 
@@ -105,5 +108,5 @@ def predecessors(op: Operation, fed: Collection[Tensor] = ()) -> list[Operation]
     return [x.op for x in op.inputs if x not in fed] + op.control_inputs
 
 
-def by_name(graph: Graph, store: Store, nodes: Iterable[Node]) -> list[Operation]:
-    return [GraphOperation(graph, store, n) for n in sorted(nodes, key=graphs.name_of)]
+def sorted_ops(graph: Graph, state: GraphState, nodes: list[Node]) -> list[Operation]:
+    return [GraphOperation(graph, state, n) for n in sorted(nodes, key=graphs.name_of)]

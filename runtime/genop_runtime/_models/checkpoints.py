@@ -7,33 +7,36 @@ from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 
+from .. import EagerScope, Scope, Shape, Tensor, dtypes
 from .. import _ops as ops
-from .. import dtypes
 from .._c.checkpoints import CheckpointReader
-from .._c.ownership import Handle
-from .._core.scope import Scope
-from .._core.tensor import Tensor
-from .._eager.backend import EagerScope
+from .._c.ownership import CWrapper
 from .._values.host import Value
-from .._values.shapes import Shape
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError, NotFoundError
 from ..folders import link
-from ..protos.files import CHECKPOINT, AnyPath, Kind, as_path, identify, misplaced
+from ..protos.files import (
+    CHECKPOINT,
+    AnyPath,
+    Kind,
+    as_path,
+    identify,
+    wrong_file_error,
+)
 from ..protos.models import VariableSpec
-from .catalog import Catalog
-from .prefixes import files_of, literal_prefix
+from .checkpoint_files import files_of, literal_prefix
+from .lazy_mapping import LazyMapping
 from .swap import workspace
 
 _INDEX, _DATA = ".index", ".data-00000-of-00001"
 _FILLER = "_GENOP_FILLER_"
 
 
-class Checkpoint(Handle, Mapping[str, Value]):
+class Checkpoint(CWrapper, Mapping[str, Value]):
     """The arrays in a checkpoint, by key. Each is read from disk when asked for."""
 
     def __init__(self, prefix: Path) -> None:
         self.prefix = prefix
-        """What the names of its files start with."""
+        """The common prefix of its files."""
         aliases = ExitStack()
         weakref.finalize(self, aliases.close)
         try:
@@ -45,7 +48,7 @@ class Checkpoint(Handle, Mapping[str, Value]):
             k: name for k, name in names.items() if not k.startswith(_FILLER)
         }
         self._reader = reader
-        self.specs: Mapping[str, VariableSpec] = Catalog(
+        self.specs: Mapping[str, VariableSpec] = LazyMapping(
             "key",
             self._names,
             self._names.get,
@@ -53,7 +56,7 @@ class Checkpoint(Handle, Mapping[str, Value]):
                 dtypes.from_code(reader.dtype_code(name)), Shape(reader.dims(name))
             ),
         )
-        """Each array's dtype and shape, which cost no reading."""
+        """Each array's dtype and shape, known without reading the array."""
 
     def __getitem__(self, key: str) -> Value:
         dtype = self.specs[key].dtype
@@ -80,20 +83,20 @@ class Checkpoint(Handle, Mapping[str, Value]):
 def read_checkpoint(prefix: AnyPath) -> Checkpoint:
     """Open a checkpoint by its prefix or any of its files, or a folder's latest one.
 
-    For a SavedModel, this gives the one that holds its variables.
+    For a SavedModel, this opens the one that holds its variables.
     """
     path = as_path(prefix)
     if os.path.isfile(f"{path}{_INDEX}") and not path.is_dir():
-        return Checkpoint(path)  # Whatever else goes by that name.
+        return Checkpoint(path)  # Even if another file has that name.
     found = identify(path)
     if found and found.kind is Kind.SAVED_MODEL:
         if not (found := identify(found.path / CHECKPOINT)):
             raise NotFoundError(f"{path} is a SavedModel without {CHECKPOINT}{_INDEX}")
     elif found and found.kind is Kind.META_GRAPH:
-        beside = identify(path.with_suffix(_INDEX))
-        found = beside or found
+        checkpoint = identify(path.with_suffix(_INDEX))
+        found = checkpoint or found
     if not found or found.kind is not Kind.CHECKPOINT:
-        raise misplaced(path, found, Kind.CHECKPOINT.noun)
+        raise wrong_file_error(path, found, Kind.CHECKPOINT.noun)
     return Checkpoint(found.path)
 
 
@@ -114,10 +117,10 @@ def save_tensors(scope: Scope, prefix: AnyPath, tensors: Mapping[str, Tensor]) -
             f"{prefix} is a folder: give a prefix, such as {target / 'weights'}"
         )
     with workspace(target) as folder:
-        draft = _save(scope, folder / "draft", tensors)
+        staged = _save(scope, folder / "draft", tensors)
         if _DATA in files_of(target):
-            _publish(_with_other_names(scope, draft, target), target)
-        _publish(draft, target)
+            _publish(_with_other_shard_names(scope, staged, target), target)
+        _publish(staged, target)
         for suffix, file in files_of(target).items():
             if suffix not in ("", _INDEX, _DATA):
                 file.unlink()
@@ -135,25 +138,25 @@ def _tensor(scope: Scope, key: str, value: Value) -> Tensor:
 
 
 def _save(scope: Scope, prefix: Path, tensors: Mapping[str, Tensor]) -> Path:
-    whole = [""] * len(tensors)
-    ops.save_v2(scope, bytes(prefix), list(tensors), whole, list(tensors.values()))
+    slices = [""] * len(tensors)
+    ops.save_v2(scope, bytes(prefix), list(tensors), slices, list(tensors.values()))
     return prefix
 
 
-def _with_other_names(scope: Scope, draft: Path, target: Path) -> Path:
-    """The same checkpoint in more shards, so that it overwrites no data in `target`.
+def _with_other_shard_names(scope: Scope, staged: Path, target: Path) -> Path:
+    """Copy a checkpoint with extra shards, so no data file is named like `target`'s.
 
-    An index and its data cannot be replaced in one step, but an index alone can. So
-    this one holds the place while the data file under the usual name is exchanged.
+    An index and its data cannot be replaced atomically, but an index alone can. So this
+    copy is the valid checkpoint while the data file with the usual name is replaced.
     """
     taken = files_of(target)
     shards = next(n for n in count(2) if f".data-00000-of-{n:05}" not in taken)
-    parts = [draft.with_name(f"part{n}") for n in range(shards)]
-    for suffix, file in files_of(draft).items():
+    parts = [staged.with_name(f"part{n}") for n in range(shards)]
+    for suffix, file in files_of(staged).items():
         link(file, f"{parts[0]}{suffix}")
     for part in parts[1:]:
         _save(scope, part, {_FILLER + part.name: scope.constant([])})
-    merged = draft.with_name("merged")
+    merged = staged.with_name("merged")
     ops.merge_v2_checkpoints(
         scope, list(map(bytes, parts)), bytes(merged), delete_old_dirs=False
     )

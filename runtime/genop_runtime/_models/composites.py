@@ -1,4 +1,4 @@
-"""Ragged and sparse values, and their passage to and from dense components."""
+"""Ragged and sparse values, and their conversion to and from dense components."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import dtypes
 from .._values.host import Array, Value, infer_dtype, to_array
-from .._values.shapes import Shape, admits
+from .._values.shapes import Shape, is_compatible
 from ..errors import ArgumentTypeError, InvalidArgumentError
 from ..protos.specs import TensorSpec
 
@@ -36,7 +36,7 @@ class Ragged:
 
     @staticmethod
     def from_list(rows: Sequence[Value], ragged_rank: int = 1) -> "Ragged":
-        """From nested lists, of which `ragged_rank` levels may vary in length."""
+        """Convert nested lists, of which `ragged_rank` levels may vary in length."""
         if not (_is_row(rows) and all(map(_is_row, rows))):
             raise ArgumentTypeError("expected a Ragged, or a list of rows")
         items = [item for row in rows for item in row]
@@ -45,11 +45,11 @@ class Ragged:
 
     @property
     def shape(self) -> Shape:
-        """With None for each ragged dimension."""
+        """Its shape, with None for each ragged dimension."""
         return Shape([len(self), None, *self.values.shape[1:]])
 
     def to_list(self) -> list[Value]:
-        """The rows as nested lists."""
+        """Return the rows as nested lists."""
         values = self.values
         items = values.to_list() if isinstance(values, Ragged) else values.tolist()
         return [items[start:end] for start, end in pairwise(self.row_splits)]
@@ -62,7 +62,7 @@ class Ragged:
 
 
 class Sparse:
-    """An array of `dense_shape` that has `values[i]` at `indices[i]`, and no others."""
+    """An array of `dense_shape` that stores only `values[i]` at `indices[i]`."""
 
     def __init__(self, indices: object, values: object, dense_shape: object) -> None:
         self.indices = _integers(indices)
@@ -85,16 +85,16 @@ class Sparse:
 
     @property
     def shape(self) -> Shape:
-        """That of the dense array."""
+        """The shape of the dense array."""
         return Shape(self.dense_shape.tolist())
 
     def to_dense(self) -> Array:
-        """The whole array, with zeros or empty strings where there is no value."""
+        """Return the dense array, with zeros or empty strings for absent values."""
         _check_bounds(self)
         dense = np.zeros(self.dense_shape, self.values.dtype)
         if dense.dtype == object:
             dense[...] = b""
-        # A leading axis gives even a scalar something to index.
+        # With a leading axis, the same indexing works for a scalar.
         dense[None][(np.zeros(len(self.values), int), *self.indices.T)] = self.values
         return dense
 
@@ -108,19 +108,19 @@ def components(value: Ragged | Sparse) -> list[Array]:
         _check_bounds(value)  # Many kernels trust the indices.
         return [value.indices, value.values, value.dense_shape]
     inner = value.values
-    flat_values, *splits = components(inner) if isinstance(inner, Ragged) else [inner]
-    return [flat_values, value.row_splits, *splits]
+    flat, *splits = components(inner) if isinstance(inner, Ragged) else [inner]
+    return [flat, value.row_splits, *splits]
 
 
-def split(spec: TensorSpec, value: Value) -> Sequence[object]:
-    """A value for each of the spec's components."""
+def to_components(spec: TensorSpec, value: Value) -> Sequence[object]:
+    """Check `value` against `spec`, and return its dense components."""
     count = len(spec.components)
     if spec.kind == "dense":
         return [value]
     if spec.kind == "sparse":
         if not isinstance(value, Sparse):
             raise ArgumentTypeError(f"expected a Sparse, got {type(value).__name__}")
-        fits = admits(spec.shape, value.shape)
+        fits = is_compatible(spec.shape, value.shape)
     elif spec.kind == "ragged":
         if not isinstance(value, Ragged):
             value = Ragged.from_list(value, count - 1)
@@ -134,8 +134,8 @@ def split(spec: TensorSpec, value: Value) -> Sequence[object]:
     return components(value)
 
 
-def join(spec: TensorSpec, arrays: Iterator[Value]) -> Value:
-    """The value whose components come next."""
+def from_components(spec: TensorSpec, arrays: Iterator[Value]) -> Value:
+    """Build a value of `spec` from the next items of `arrays`."""
     if spec.kind == "dense":
         return next(arrays)
     parts = list(islice(arrays, len(spec.components)))
@@ -149,20 +149,20 @@ def join(spec: TensorSpec, arrays: Iterator[Value]) -> Value:
     return value
 
 
-def elements(value: Ragged | Sparse) -> Array:
-    """The array whose dtype is the value's."""
+def flat_values(value: Ragged | Sparse) -> Array:
+    """Return the innermost array of values."""
     inner: Ragged | Array = value.values
-    return elements(inner) if isinstance(inner, Ragged) else inner
+    return flat_values(inner) if isinstance(inner, Ragged) else inner
 
 
 def describe(value: Ragged | Sparse) -> str:
     kind = type(value).__name__.lower()
-    return f"{kind} {infer_dtype([elements(value)])}{list(value.shape)}"
+    return f"{kind} {infer_dtype([flat_values(value)])}{list(value.shape)}"
 
 
 def _has_shape(value: Ragged, shape: Shape | None) -> bool:
-    """Also where the shape fixes the length of a level's rows."""
-    if shape is None or not admits(shape, value.shape):
+    """Whether `value` is compatible with `shape`, including any fixed row lengths."""
+    if shape is None or not is_compatible(shape, value.shape):
         return shape is None
     return all(
         size is None or (np.diff(splits) == size).all()
@@ -184,7 +184,7 @@ def _is_row(item: Value) -> bool:
 
 
 def _array(value: object) -> Array:
-    """Python's numbers keep their full width, until a call asks for a dtype."""
+    """Convert to an array. Python numbers keep 64 bits until a call sets a dtype."""
     if (dtype := infer_dtype([value])) is dtypes.string:
         return to_array(value, dtype)
     array = np.asarray(value)

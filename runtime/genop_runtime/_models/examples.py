@@ -10,7 +10,7 @@ from ..errors import ArgumentTypeError, Error
 
 
 def encode_example(features: Mapping[str, object]) -> bytes:
-    """A serialized `tf.train.Example`.
+    """Return a serialized `tf.train.Example`.
 
     Text goes in a bytes list, integers and bools in an int64 list, and other numbers in
     a float list. Arrays are flattened. An empty Python list suits any feature.

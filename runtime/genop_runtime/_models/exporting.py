@@ -1,31 +1,27 @@
-"""Writing a graph of one's own as a SavedModel, in the form that TF1 wrote."""
+"""Writing a session's graph as a SavedModel, in TF1's format."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
+from .. import DType, EagerScope, Scope, Tensor, dtypes, protos
 from .. import _ops as ops
-from .. import dtypes, protos
-from .._core.scope import Scope
-from .._core.tensor import Tensor
-from .._eager.backend import EagerScope
 from .._graph.graph import Graph, backend_of
 from .._graph.session import Session
 from .._graph.views import predecessors
 from .._values.encoding import encode_dims
-from .._values.facts import facts
 from .._values.host import Value, to_bytes
+from .._values.op_traits import traits
 from .._values.shapes import to_dims
-from .._values.traversal import closure
-from ..dtypes import DType
+from .._values.traversal import reachable
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError
 from ..protos.files import CHECKPOINT, MODEL_FILES, AnyPath, as_path
 from ..protos.models import RESERVED_KEYS
 from ..registry import tensorflow_version
 from .checkpoints import save_tensors
 from .swap import staged_model
-from .switchboard import assign, contents_of, read
+from .variable_access import assign, read, variable_spec
 from .variable_maps import session_variables
 
 Tensors: TypeAlias = Mapping[str, Tensor | str]
@@ -37,12 +33,11 @@ class _Table(NamedTuple):
     value_dtype: DType
 
     def entries(self, scope: Scope) -> dict[str, Tensor]:
-        """Its keys and values, under their names in the checkpoint."""
+        """Return its keys and values, by their checkpoint keys."""
         handle = scope.graph.tensor(self.node)
-        pair = ops.lookup_table_export_v2(
-            scope, handle, self.key_dtype, self.value_dtype
-        )
-        return {f"{self.node}-keys": pair.keys, f"{self.node}-values": pair.values}
+        types = self.key_dtype, self.value_dtype
+        keys, values = ops.lookup_table_export_v2(scope, handle, *types)
+        return {f"{self.node}-keys": keys, f"{self.node}-values": values}
 
 
 def save_model(
@@ -62,11 +57,12 @@ def save_model(
     meta_graph.meta_info_def.tensorflow_version = tensorflow_version()
     variables = session_variables(session)
     needed = list(variables)
-    for key, sides in signatures.items():
+    for key, pair in signatures.items():
         try:
             if _key(key).startswith(RESERVED_KEYS):
                 raise InvalidArgumentError("TensorFlow reserves such keys")
-            needed += _describe(meta_graph.signature_def[key], session.graph, sides)
+            signature = meta_graph.signature_def[key]
+            needed += _fill_signature(signature, session.graph, pair)
         except Error as error:
             raise error.within(f"signature {key!r}") from None
     editor = session.graph.edit()
@@ -83,35 +79,32 @@ def save_model(
         "SavedModel", saved_model_schema_version=1, meta_graphs=[meta_graph]
     )
     with staged_model(as_path(path)) as folder:
-        (folder / MODEL_FILES[0]).write_bytes(
-            model.SerializeToString(deterministic=True)
-        )
+        data = model.SerializeToString(deterministic=True)
+        (folder / MODEL_FILES[0]).write_bytes(data)
         if state:
             eager = EagerScope()
-            tensors = {
-                key: eager.constant(arrays[key], dtype) for key, dtype in state.items()
-            }
+            tensors = {k: eager.constant(arrays[k], d) for k, d in state.items()}
             save_tensors(eager, folder / CHECKPOINT, tensors)
 
 
-def _describe(signature: protos.SignatureDef, graph: Graph, sides: Value) -> list[str]:
-    """Fill in a SignatureDef, and give the names of its tensors."""
-    is_pair = isinstance(sides, tuple | list) and len(sides) == 2
-    if not is_pair or not all(isinstance(side, Mapping) for side in sides):
+def _fill_signature(
+    signature: protos.SignatureDef, graph: Graph, pair: Value
+) -> list[str]:
+    """Fill in a SignatureDef, and return the names of its tensors."""
+    is_pair = isinstance(pair, tuple | list) and len(pair) == 2
+    if not is_pair or not all(isinstance(each, Mapping) for each in pair):
         raise ArgumentTypeError("expected (inputs, outputs), two dicts of tensors")
-    inputs, outputs = (
-        {_key(k): _tensor(graph, x) for k, x in s.items()} for s in sides
-    )
+    inputs, outputs = ({_key(k): _tensor(graph, x) for k, x in s.items()} for s in pair)
     if not outputs:
         raise InvalidArgumentError("it has no outputs")
     if len(fed := set(inputs.values())) < len(inputs):
         raise InvalidArgumentError("one tensor is given for two inputs")
 
     roots = (x.op for x in outputs.values() if x not in fed)
-    for op in closure(roots, lambda op: predecessors(op, fed)):
-        if facts(op.type).is_fed and op.outputs[0] not in fed:
+    for op in reachable(roots, lambda op: predecessors(op, fed)):
+        if traits(op.type).is_placeholder and op.outputs[0] not in fed:
             raise InvalidArgumentError(
-                f"its outputs need {op.name!r}, which is no input"
+                f"its outputs need {op.name!r}, which is no input of the signature"
             )
     signature.method_name = "tensorflow/serving/predict"
     for infos, tensors in (signature.inputs, inputs), (signature.outputs, outputs):
@@ -129,9 +122,8 @@ def _key(key: object) -> str:
 
 
 def _tensor(graph: Graph, item: object) -> Tensor:
-    tensor = backend_of(graph).own_tensor(
-        graph.tensor(item) if isinstance(item, str) else item
-    )
+    item = graph.tensor(item) if isinstance(item, str) else item
+    tensor = backend_of(graph).checked_tensor(item)
     if tensor.dtype.is_opaque:
         raise ArgumentTypeError(
             f"{tensor.name!r} is a {tensor.dtype}, with no host value"
@@ -152,16 +144,16 @@ def _add_saver(
     variables: Sequence[str],
     tables: Sequence[_Table],
 ) -> dict[str, DType]:
-    """Add the nodes that save and restore the state. Gives each entry's dtype."""
+    """Add the save and restore nodes. Return the dtype of each checkpoint key."""
     scope = Scope(graph).sub_scope("save")
     prefix = ops.placeholder_with_default(scope, "model", [], name="filename")
     handles = {name: graph.tensor(name) for name in variables}
-    reads = {name: read(scope, x, contents_of(x)[0]) for name, x in handles.items()}
+    reads = {name: read(scope, x, variable_spec(x)[0]) for name, x in handles.items()}
     state = reads | {k: x for table in tables for k, x in table.entries(scope).items()}
-    keys, whole = list(state), [""] * len(state)
+    keys, slices = list(state), [""] * len(state)
     types = [x.dtype for x in state.values()]
-    save = ops.save_v2(scope, prefix, keys, whole, list(state.values()))
-    restored = iter(ops.restore_v2(scope, prefix, keys, whole, types))
+    save = ops.save_v2(scope, prefix, keys, slices, list(state.values()))
+    restored = iter(ops.restore_v2(scope, prefix, keys, slices, types))
     writes = [assign(scope, handle, next(restored)) for handle in handles.values()]
     imports = [
         ops.lookup_table_import_v2(
@@ -183,10 +175,9 @@ def _add_saver(
             initializer_name=write.name,
             snapshot_name=reads[name].name,
             is_resource=handle.dtype is dtypes.resource,
-            trainable=contents_of(handle)[0] in dtypes.FLOATING,
+            trainable=variable_spec(handle)[0] in dtypes.FLOATING,
         )
         for key in ("variables", "trainable_variables")[: 1 + variable.trainable]:
-            meta_graph.collection_def[key].bytes_list.value.append(
-                variable.SerializeToString()
-            )
+            collection = meta_graph.collection_def[key].bytes_list.value
+            collection.append(variable.SerializeToString())
     return dict(zip(keys, types, strict=True))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from inspect import BoundArguments
 
 from .. import _ops as ops
-from .._c.ownership import Handle
+from .._c.ownership import CWrapper
 from .._graph.steps import Step
 from .._values.host import Value
 from .._values.nests import map_structure
@@ -13,81 +13,86 @@ from ..protos.functions import Trace
 from ..protos.objects import ObjectGraph
 from ..protos.specs import LEAF_TYPES, Structure, TensorSpec, components_in
 from .captures import Captures
-from .composites import join
-from .matching import Fit, feeds_for, outline
+from .composites import from_components
+from .matching import MatchLevel, match_arguments, summarize
 
 
-class SavedFunction(Handle):
-    """Takes and gives what its Python original did, with arrays in place of tensors."""
+class SavedFunction(CWrapper):
+    """A saved `tf.function`, which takes and returns arrays in place of tensors."""
 
-    def __init__(self, objects: ObjectGraph, captures: Captures, number: int) -> None:
-        spec = objects.function(number)
-        self.name = objects.paths[number]
+    def __init__(self, objects: ObjectGraph, captures: Captures, node_id: int) -> None:
+        spec = objects.function(node_id)
+        self.name = objects.paths[node_id]
         """Its attribute path."""
         self.traces = spec.traces
         """The combinations of arguments that it was saved for."""
         self.__signature__ = spec.signature
-        self._fits = [fit for fit in Fit if spec.converts or fit < Fit.CAST]
+        self._levels = [x for x in MatchLevel if spec.converts or x < MatchLevel.CAST]
         self._captures = captures
         self._steps: dict[str, Step] = {}
 
     def __call__(self, /, *args: object, **kwargs: object) -> Value:
-        trace, feeds = self._choose(args, kwargs)
+        trace, feeds = self._choose_trace(args, kwargs)
         session = self._captures.session.live()
         step = self._steps.get(trace.name) or self._prepare(trace)
         arrays = iter(step.run(session, feeds))
-        return map_structure(
-            lambda leaf: join(leaf, arrays) if isinstance(leaf, TensorSpec) else leaf,
-            trace.result,
-            LEAF_TYPES,
-        )
 
-    def _choose(
+        def fill(x: object) -> object:
+            return from_components(x, arrays) if isinstance(x, TensorSpec) else x
+
+        return map_structure(fill, trace.result, LEAF_TYPES)
+
+    def _choose_trace(
         self, args: tuple[object, ...], kwargs: Mapping[str, object]
     ) -> tuple[Trace, list[object]]:
         try:
             given = self.__signature__.bind(*args, **kwargs)
         except TypeError as error:
-            raise self._misfit(str(error)) from None
+            raise self._mismatch_error(str(error)) from None
         explicit = set(given.arguments)
         given.apply_defaults()
-        for fit in self._fits:
+        for level in self._levels:
             for trace in self.traces:
-                feeds = self._feeds(trace, given.arguments, explicit, fit)
+                feeds = self._match(trace, given.arguments, explicit, level)
                 if feeds is not None:
                     return trace, feeds
-        shown = [repr(outline(value)) for value in args]
-        shown += (f"{key}={outline(value)!r}" for key, value in kwargs.items())
-        raise self._misfit(f"no trace fits ({', '.join(shown)})")
+        shown = [repr(summarize(value)) for value in args]
+        shown += (f"{key}={summarize(value)!r}" for key, value in kwargs.items())
+        raise self._mismatch_error(f"no trace fits ({', '.join(shown)})")
 
-    def _feeds(
-        self, trace: Trace, given: Mapping[str, object], explicit: set[str], fit: Fit
+    def _match(
+        self,
+        trace: Trace,
+        given: Mapping[str, object],
+        explicit: set[str],
+        level: MatchLevel,
     ) -> list[object] | None:
-        left_at_default = explicit - trace.arguments.keys()  # When it was traced.
-        for name in left_at_default:
+        # An argument that the trace omitted must equal the parameter's default.
+        for name in explicit - trace.arguments.keys():
             default = self.__signature__.parameters[name].default
-            if feeds_for(default, given[name], fit) is None:
+            if match_arguments(default, given[name], level) is None:
                 return None
         traced = {name: given[name] for name in trace.arguments}
-        return feeds_for(self._in_order(trace.arguments), self._in_order(traced), fit)
+        expected, actual = map(self._as_args_and_kwargs, (trace.arguments, traced))
+        return match_arguments(expected, actual, level)
 
-    def _in_order(self, arguments: Mapping[str, object]) -> Structure:
-        """As TensorFlow flattens them: by position, then the rest by keyword."""
+    def _as_args_and_kwargs(self, arguments: Mapping[str, object]) -> Structure:
+        """Order arguments as TensorFlow does: by position, then by sorted keyword."""
         bound = BoundArguments(self.__signature__, arguments)  # type: ignore[arg-type]
         return bound.args, dict(sorted(bound.kwargs.items()))
 
     def _prepare(self, trace: Trace) -> Step:
         captures = self._captures
-        inputs = components_in(self._in_order(trace.arguments))
-        with captures.store.lock:
-            function = captures.store.function(trace.name)
+        inputs = components_in(self._as_args_and_kwargs(trace.arguments))
+        with captures.state.lock:
+            function = captures.state.function(trace.name)
             taken = len(function.input_dtypes) - len(trace.captures)
             dtypes, results = function.input_dtypes[:taken], function.output_dtypes
             expected = len(inputs), len(components_in(trace.result))
             is_opaque = any(dtype.is_opaque for dtype in (*dtypes, *results))
             if is_opaque or (len(dtypes), len(results)) != expected:
                 raise UnimplementedError(
-                    f"{self.name}{trace} takes or gives a value that has no host form"
+                    f"{self.name}{trace} takes or returns a value that has no host form"
                 )
             fed = [
                 ops.placeholder(captures.scope, dtype, shape=spec.shape)
@@ -98,23 +103,21 @@ class SavedFunction(Handle):
             except Error as error:
                 raise error.within(self.name) from None
         labels = [self.name] * len(fed)
-        step = Step(
-            call.graph, call.outputs, fed, [] if call.outputs else [call], labels
-        )
+        targets = [] if call.outputs else [call]
+        step = Step(call.graph, call.outputs, fed, targets, labels)
         return self._steps.setdefault(trace.name, step)
 
-    def _misfit(self, why: str) -> Error:
+    def _mismatch_error(self, why: str) -> Error:
         if not self.traces:
             return ArgumentTypeError(
                 f"{self.name} was saved without a trace: give it an input_signature, "
                 "or call it before saving"
             )
-        return ArgumentTypeError(
-            f"{self.name}: {why}. It was saved for:{self._listing()}"
-        )
+        traces = self._format_traces()
+        return ArgumentTypeError(f"{self.name}: {why}. It was saved for:{traces}")
 
-    def _listing(self) -> str:
+    def _format_traces(self) -> str:
         return "".join(f"\n  {trace}" for trace in self.traces)
 
     def __repr__(self) -> str:
-        return f"<SavedFunction {self.name}{self._listing()}>"
+        return f"<SavedFunction {self.name}{self._format_traces()}>"

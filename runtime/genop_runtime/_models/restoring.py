@@ -1,6 +1,6 @@
-"""Bringing a saved graph to life, as `tf.saved_model.load` would.
+"""Creating a session from a MetaGraphDef and restoring it, like `tf.saved_model.load`.
 
-The C API's loader takes the graph as it is, so it fails on what only Python mends.
+The C API's loader is not used: it lacks the fixes that Python makes to the graph.
 """
 
 from __future__ import annotations
@@ -17,9 +17,9 @@ from .._core.config import Config, checked_config
 from .._graph.graph import Graph, backend_of
 from .._graph.importing import add_graph_def
 from .._graph.session import Session
-from .._values.facts import facts
 from .._values.fields import ConfigProto
-from .._values.traversal import closure
+from .._values.op_traits import traits
+from .._values.traversal import reachable
 from .._values.wire import integer
 from ..errors import NotFoundError
 from ..protos.files import CHECKPOINT
@@ -30,8 +30,8 @@ from ..protos.graphs import (
     source_node,
 )
 from ..protos.models import asset_defs, init_ops, is_variable
-from .links import Links
-from .prefixes import literal_prefix
+from .checkpoint_files import literal_prefix
+from .object_nodes import ObjectNodes
 
 MUST_COMPILE = "_XlaMustCompile"
 """The attr that `jit_compile` sets, on a function and on its calls."""
@@ -40,30 +40,27 @@ MUST_COMPILE = "_XlaMustCompile"
 def import_graph(graph_def: protos.GraphDef) -> Graph:
     drop_dangling_colocations(graph_def)
     graph = Graph()
-    add_graph_def(
-        backend_of(graph).owner, graph_def, ImportOptions("", {}, {}, (), (), ())
-    )
+    options = ImportOptions("", {}, {}, (), (), ())
+    add_graph_def(backend_of(graph).owner, graph_def, options)
     return graph
 
 
 def restore(
     meta_graph: protos.MetaGraphDef,
-    links: Links,
+    object_nodes: ObjectNodes,
     folder: Path,
     config: Config | bytes | None,
 ) -> Session:
-    """A session with the model's variables, assets and tables. Changes `meta_graph`."""
-    if links.handles:
-        _give_each_object_one_state(meta_graph.graph_def, links)
+    """Return a session with restored variables and tables. Modifies `meta_graph`."""
+    if object_nodes.handles:
+        _share_resources(meta_graph.graph_def, object_nodes)
     for node in meta_graph.graph_def.node:
-        if node.device:  # Soft placement overlooks a device, but not a cluster's task.
+        if node.device:  # Soft placement ignores an absent device, but not a task.
             node.device = re.sub(r"/(job|replica|task):[^/]*", "", node.device)
-    _leave_to_xla(meta_graph.graph_def)
-    session = Session(import_graph(meta_graph.graph_def), config=_lenient(config))
-    assets = {
-        asset.tensor_info.name: asset_path(folder, asset)
-        for asset in asset_defs(meta_graph)
-    }
+    _exempt_from_grappler(meta_graph.graph_def)
+    graph = import_graph(meta_graph.graph_def)
+    session = Session(graph, config=_with_soft_placement(config))
+    assets = {a.tensor_info.name: asset_path(folder, a) for a in asset_defs(meta_graph)}
     saver, prefix = meta_graph.saver_def, folder / CHECKPOINT
     if _has_state(session.graph, saver.restore_op_name):
         if not (prefix.is_file() or prefix.with_suffix(".index").is_file()):
@@ -81,8 +78,8 @@ def asset_path(folder: Path, asset: protos.AssetFileDef) -> bytes:
     return os.fsencode(folder / "assets" / asset.filename)
 
 
-def _lenient(config: Config | bytes | None) -> Config | bytes:
-    """A model may name devices that this machine lacks."""
+def _with_soft_placement(config: Config | bytes | None) -> Config | bytes:
+    """Turn soft placement on, since a model may name devices that are absent."""
     if isinstance(config, bytes):
         return config + integer(ConfigProto.allow_soft_placement, True)
     config = checked_config(config)
@@ -90,11 +87,11 @@ def _lenient(config: Config | bytes | None) -> Config | bytes:
     return replace(config, soft_placement=True, place_pruned_graph=pruned)
 
 
-def _leave_to_xla(graph_def: protos.GraphDef) -> None:
-    """Keep Grappler out of compiled functions, as it is in Python.
+def _exempt_from_grappler(graph_def: protos.GraphDef) -> None:
+    """Keep Grappler out of XLA-compiled functions, as Python does.
 
-    It would fold their constants with other kernels, which draw other random numbers.
-    The one mark that makes it pass over a function is that of tf.data's.
+    It would fold their constants with non-XLA kernels, which draw different random
+    numbers. The only attr that makes it skip a function is tf.data's.
     """
     for function in graph_def.library.function:
         if MUST_COMPILE in function.attr and function.attr[MUST_COMPILE].b:
@@ -102,7 +99,7 @@ def _leave_to_xla(graph_def: protos.GraphDef) -> None:
 
 
 def _has_state(graph: Graph, restore_op: str) -> bool:
-    """Whether the saver has anything to restore. Freezing can leave one behind."""
+    """Whether the saver restores anything. Freezing can leave an empty saver."""
     if (name := source_node(restore_op)) not in graph:
         return False
     return len(graph[name].inputs) > 1 or bool(graph[name].control_inputs)
@@ -113,31 +110,33 @@ def _has_work(graph: Graph, target: str) -> bool:
     return bool(op.type != "NoOp" or op.control_inputs)
 
 
-def _give_each_object_one_state(graph_def: protos.GraphDef, links: Links) -> None:
+def _share_resources(graph_def: protos.GraphDef, object_nodes: ObjectNodes) -> None:
+    """Make all nodes for one saved variable or table refer to the same resource."""
     nodes = {node.name: node for node in graph_def.node}
-    for number, name in links.handles.items():
+    for node_id, name in object_nodes.handles.items():
         node = nodes[source_node(name)]
         if not is_variable(node.op):
             _name_tables(graph_def, node)
-        elif (twin := links.saved.get(number, name)) != name:
-            nodes[twin].attr["shared_name"].s = node.attr["shared_name"].s
+        elif (saver_handle := object_nodes.saver_handles.get(node_id, name)) != name:
+            nodes[saver_handle].attr["shared_name"].s = node.attr["shared_name"].s
 
 
 def _name_tables(graph_def: protos.GraphDef, creator: protos.NodeDef) -> None:
-    """An anonymous table lasts as long as its handle, and a session keeps no handles.
+    """Give a `shared_name` to the anonymous tables that `creator` makes or calls for.
 
-    `creator` makes a resource itself, or calls the function that does.
+    An anonymous table lives only as long as its handle, and a session keeps no handles.
     """
-    places: dict[str, Sequence[protos.NodeDef]] = {"": [creator]}
+    by_function: dict[str, Sequence[protos.NodeDef]] = {"": [creator]}
     if functions := list(function_attrs(creator)):
         bodies = function_bodies(graph_def)
 
         def callees(name: str) -> Iterator[str]:
             return (callee for node in bodies[name] for callee in function_attrs(node))
 
-        places = {name: bodies[name] for name in closure(functions, callees)}
-    for place, nodes in places.items():
+        by_function = {name: bodies[name] for name in reachable(functions, callees)}
+    for function, nodes in by_function.items():
         for node in nodes:
-            if named := facts(node.op).named_twin:
+            if named := traits(node.op).named_variant:
                 node.op = named
-                node.attr["shared_name"].s = f"anonymous/{place}/{node.name}".encode()
+                shared_name = f"anonymous/{function}/{node.name}"
+                node.attr["shared_name"].s = shared_name.encode()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NoReturn, TypeAlias
 
-from .._c.ownership import Handle
+from .._c.ownership import CWrapper
 from .._c.runs import DEFAULT_OPTIONS
 from .._graph.session import Session, run_options
 from .._graph.steps import Step
@@ -12,14 +12,13 @@ from .._values.host import Value
 from ..errors import ArgumentTypeError, Error, NameNotFoundError
 from ..protos.models import SignatureSpec
 from ..protos.specs import TensorSpec
-from .composites import Ragged, Sparse, components, join, split
+from .composites import Ragged, Sparse, components, from_components, to_components
 
-_Prepared: TypeAlias = tuple[Step, Mapping[str, TensorSpec]]
-"""A step, and the outputs that it gives."""
+_StepAndOutputs: TypeAlias = tuple[Step, Mapping[str, TensorSpec]]
 
 
-class Signature(Handle):
-    """A model's entry point. Called with arrays by keyword, it gives a dict of them."""
+class Signature(CWrapper):
+    """A model's entry point. It takes arrays by keyword, and returns a dict."""
 
     def __init__(
         self, key: str, spec: SignatureSpec, session: Session, node: str | None
@@ -34,12 +33,12 @@ class Signature(Handle):
         """The value of each input that a call may leave out."""
         self._session = session
         self._node = node
-        self._steps: dict[tuple[str, ...] | None, _Prepared] = {}
+        self._steps: dict[tuple[str, ...] | None, _StepAndOutputs] = {}
         specs = *self.inputs.values(), *self.outputs.values()
         self._is_dense = all(each.kind == "dense" for each in specs)
 
     def __call__(self, only: object = None, /, **arrays: object) -> dict[str, Value]:
-        """An only input may also be passed by position."""
+        """Call it with inputs by keyword, or with a single input by position."""
         if only is not None:
             if arrays or len(self.inputs) != 1:
                 raise ArgumentTypeError(
@@ -58,11 +57,11 @@ class Signature(Handle):
         """Call it with a dict, whose keys need not be valid names.
 
         Args:
-            outputs: The outputs to give, if not all.
+            outputs: The outputs to return, if not all.
             timeout: Seconds until DeadlineExceededError.
         """
         if type(inputs) is not dict or inputs.keys() != self.inputs.keys():
-            inputs = self._completed(inputs)
+            inputs = self._complete_inputs(inputs)
         if outputs is not None:
             outputs = (outputs,) if isinstance(outputs, str) else tuple(outputs)
         options = DEFAULT_OPTIONS if timeout is None else run_options(timeout)
@@ -71,35 +70,36 @@ class Signature(Handle):
         if self._is_dense:
             feeds = [inputs[key] for key in self.inputs]
             return dict(zip(specs, step.run(session, feeds, options), strict=True))
-        feeds = [part for key in self.inputs for part in self._split(key, inputs[key])]
+        feeds = [x for key in self.inputs for x in self._components(key, inputs[key])]
         results = iter(step.run(session, feeds, options))
-        return {key: join(spec, results) for key, spec in specs.items()}
+        return {key: from_components(spec, results) for key, spec in specs.items()}
 
-    def _prepare(self, keys: tuple[str, ...] | None) -> _Prepared:
+    def _prepare(self, keys: tuple[str, ...] | None) -> _StepAndOutputs:
         outputs = self.outputs if keys is None else {k: self._output(k) for k in keys}
         fed = [(k, part) for k, spec in self.inputs.items() for part in spec.components]
         step = Step(
             self._session.graph,
             [part.name for spec in outputs.values() for part in spec.components],
             [part.name for _, part in fed],
-            [self._node] if self._node and not outputs else [],  # For its effects.
+            [self._node] if self._node and not outputs else [],  # For side effects.
             labels=[f"{self.key}: {key}" for key, _ in fed],
         )
         return self._steps.setdefault(keys, (step, outputs))
 
-    def _split(self, key: str, value: object) -> Sequence[object]:
+    def _components(self, key: str, value: object) -> Sequence[object]:
         try:
-            return split(self.inputs[key], value)
+            return to_components(self.inputs[key], value)
         except Error as error:
             raise error.within(f"{self.key}: {key}") from None
 
-    def _completed(self, given: Mapping[str, object]) -> Mapping[str, object]:
+    def _complete_inputs(self, given: Mapping[str, object]) -> Mapping[str, object]:
+        """Add defaults, expand composite values, and check the keys."""
         if not isinstance(given, Mapping):
             raise ArgumentTypeError(
                 f"inputs must be a dict, not {type(given).__name__}"
             )
         if not given.keys() <= self.inputs.keys():
-            given = self._respelt(given)
+            given = self._restore_keys(given)
         inputs = {**self.defaults, **given}
         for key, value in given.items():
             # TF2 exports a composite input `x` as the dense inputs x, x_1, x_2...
@@ -114,12 +114,12 @@ class Signature(Handle):
             )
         return inputs
 
-    def _respelt(self, given: Mapping[str, object]) -> Mapping[str, object]:
-        """TensorFlow's Python also takes `a_b` for a key such as "a/b"."""
-        spelt = {key: re.sub(r"\W", "_", key) for key in self.inputs.keys() - given}
-        keys = {name: key for key, name in spelt.items() if name not in self.inputs}
-        is_clear = len({*spelt.values()}) == len(spelt)
-        return {keys.get(k, k): x for k, x in given.items()} if is_clear else given
+    def _restore_keys(self, given: Mapping[str, object]) -> Mapping[str, object]:
+        """Map `a_b` to a key such as "a/b", as TensorFlow's Python does."""
+        names = {key: re.sub(r"\W", "_", key) for key in self.inputs.keys() - given}
+        keys = {name: key for key, name in names.items() if name not in self.inputs}
+        is_ambiguous = len({*names.values()}) < len(names)
+        return given if is_ambiguous else {keys.get(k, k): x for k, x in given.items()}
 
     def _output(self, key: str) -> TensorSpec:
         if key not in self.outputs:

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from .._core.tensor import Tensor
+from .. import Tensor
 from .._graph.session import Session
-from .._values.host import Array, Value, to_array
-from .._values.shapes import admits
-from ..errors import Error, InvalidArgumentError
+from .._graph.steps import converter
+from .._values.host import Array, Value
 from ..protos.models import is_variable
-from .catalog import Catalog
-from .switchboard import contents_of, line_to
+from .lazy_mapping import LazyMapping
+from .variable_access import accessor_for, variable_spec
 
 
 class Variables(Mapping[str, Value]):
-    """The present value of each variable. Assigning to a key sets that variable."""
+    """The current value of each variable. Assigning to a key sets that variable."""
 
     def __init__(self, session: Session, handles: Mapping[str, Tensor]) -> None:
         self._session = session
@@ -21,8 +20,8 @@ class Variables(Mapping[str, Value]):
         """Each variable's handle, for building ops that read or update it."""
 
     def __getitem__(self, key: str) -> Value:
-        line = line_to(self.handles[key], self.handles.values())
-        return self._session.run(line.read, {line.chosen: line.number})
+        nodes = accessor_for(self.handles[key], self.handles.values())
+        return self._session.run(nodes.read, {nodes.selector: nodes.position})
 
     def __setitem__(self, key: str, value: object) -> None:
         self.update({key: value})
@@ -31,10 +30,9 @@ class Variables(Mapping[str, Value]):
         """Set several variables: all of them or, if a key or a value is wrong, none."""
         checked = {key: self._checked(key, value) for key, value in arrays.items()}
         for key, array in checked.items():
-            line = line_to(self.handles[key], self.handles.values())
-            self._session.run(
-                line.write, {line.chosen: line.number, line.written: array}
-            )
+            nodes = accessor_for(self.handles[key], self.handles.values())
+            feeds = {nodes.selector: nodes.position, nodes.value: array}
+            self._session.run(nodes.write, feeds)
 
     def __contains__(self, key: object) -> bool:
         return key in self.handles
@@ -49,24 +47,16 @@ class Variables(Mapping[str, Value]):
         return repr(self.handles)
 
     def _checked(self, key: str, value: object) -> Array:
-        dtype, shape = contents_of(self.handles[key])
-        try:
-            if not admits(shape, (array := to_array(value, dtype)).shape):
-                raise InvalidArgumentError(f"expected shape {shape}, got {array.shape}")
-        except Error as error:
-            raise error.within(f"variable {key!r}") from None
-        return array
+        return converter(f"variable {key!r}", *variable_spec(self.handles[key]))(value)
 
 
 def session_variables(session: Session) -> Variables:
-    return named_variables(
-        session, [op.name for op in session.graph if is_variable(op.type)]
-    )
+    names = [op.name for op in session.graph if is_variable(op.type)]
+    return named_variables(session, names)
 
 
 def named_variables(session: Session, names: Iterable[str]) -> Variables:
-    """The variables that these nodes make."""
+    """Return the variables that the nodes with these names create."""
     nodes = {name: name for name in names}
-    return Variables(
-        session, Catalog("variable", nodes, nodes.get, session.graph.tensor)
-    )
+    handles = LazyMapping("variable", nodes, nodes.get, session.graph.tensor)
+    return Variables(session, handles)

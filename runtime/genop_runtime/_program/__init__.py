@@ -1,1 +1,1 @@
-"""Programs from ops: operators, variables, functions, branches and loops."""
+"""What is built from op functions: operators, variables, functions, control flow."""

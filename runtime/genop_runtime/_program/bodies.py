@@ -1,7 +1,11 @@
-"""The body of a function, loop or branch, while it is traced.
+"""The backend that traces the body of a function, loop or branch into its own graph.
 
-A body gives the same result as it would eagerly: each stateful op waits for the one
-before, and the last always runs. An outer tensor becomes a further argument.
+Note [Order of stateful ops]
+A body must compute what it would eagerly, but TensorFlow orders nodes only by their
+edges and prunes those that no result needs. So each op with side effects gets a control
+edge from the one before it. The last is a control output of the function, and the
+results wait for it. TensorFlow's optimizations must not undo this: a node that calls a
+stateful function becomes its op's stateful variant, and Grappler's TFG pass is off.
 """
 
 import re
@@ -9,62 +13,58 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
+from .. import DType, Function, Operation, Scope, Tensor, dtypes
 from .. import _ops as ops
-from .. import dtypes
 from .._c.functions import graph_to_function
-from .._c.graphs import Node, Output, Setting, output_count
+from .._c.graphs import EncodedAttr, Node, Output, output_count
 from .._core.backend import Placement
-from .._core.function import Function
 from .._core.op import Op, Plan, Result
-from .._core.operation import Operation
-from .._core.scope import Scope
-from .._core.tensor import Tensor
 from .._graph.backend import GraphBackend, node_type
 from .._graph.graph import Graph, backend_of
-from .._graph.store import Store
-from .._values.facts import ANONYMOUS, facts
+from .._graph.state import GraphState
+from .._values.op_traits import ANONYMOUS, traits
 from .._values.shapes import Shape, ShapeLike
-from ..dtypes import DType
 from ..registry import op_def
 
-Path = tuple[int, ...]
-"""Which body this is within its outer body, which that is within its own, and so on."""
+BodyPath = tuple[int, ...]
+"""A body's index among its siblings, at each level. It is the same on a retrace."""
 
 
-class Body(GraphBackend):
-    """A backend for one function's graph.
+class BodyBackend(GraphBackend):
+    """Builds one function's graph. Outer tensors are captured as extra arguments.
 
     Args:
         outer: The scope of the op that will call it, if that is known.
-        path: Given, if the body is being traced again.
+        path: The earlier trace's path, if the body is being traced again.
     """
 
-    def __init__(self, outer: Scope | None = None, path: Path | None = None) -> None:
-        store = backend_of(graph := Graph()).owner
-        store.root = outer.backend.root if outer else object()
-        super().__init__(graph, store)
+    def __init__(
+        self, outer: Scope | None = None, path: BodyPath | None = None
+    ) -> None:
+        state = backend_of(graph := Graph()).owner
+        state.root = outer.backend.root if outer else object()
+        super().__init__(graph, state)
         self.depth = outer.backend.depth + 1 if outer else 1
         self.captures: dict[Tensor, Tensor] = {}
         self.awaited: dict[Operation, None] = {}
         self._uses_state = False
         self.spans_devices = False
-        self.path: Path = path or ()
-        self.loop_shapes: dict[Path, list[Shape | None]] = {}
-        """What earlier traces learnt of the loops in the outermost body."""
+        self.path: BodyPath = path or ()
+        self.loop_shapes: dict[BodyPath, list[Shape | None]] = {}
+        """The loop variables' shapes from earlier traces, shared by nested bodies."""
         self._children = 0
         self._outer = outer
         self._arguments: list[Tensor] = []
         self._last_effect: tuple[Operation, ...] = ()
-        if outer and isinstance(parent := outer.backend, Body):
+        if outer and isinstance(parent := outer.backend, BodyBackend):
             self.path = path or parent.next_path()
             self.loop_shapes = parent.loop_shapes
         self.scope: Scope = Scope(graph)
         self.scope.backend = self
-        self.scope.placement = Placement(
-            device=outer.placement.device if outer else b""
-        )
+        device = outer.placement.device if outer else b""
+        self.scope.placement = Placement(device=device)
 
-    def next_path(self) -> Path:
+    def next_path(self) -> BodyPath:
         self._children += 1
         return *self.path, self._children
 
@@ -72,26 +72,27 @@ class Body(GraphBackend):
         self._arguments.append(argument := self._placeholder(dtype, shape))
         return argument
 
-    def adopt(self, scope: Scope, tensor: Tensor) -> Tensor:
+    def capture(self, scope: Scope, tensor: Tensor) -> Tensor:
         if tensor.owner is self.owner:
             return tensor
         with self.owner.lock:
             if tensor not in self.captures:
                 inner = self._placeholder(tensor.dtype, tensor.shape)
                 self.captures[tensor] = inner
-                if tensor.dtype is dtypes.resource and isinstance(tensor.owner, Store):
-                    if data := tensor.owner.handle_data(tensor.output):
+                source = tensor.owner
+                if tensor.dtype is dtypes.resource and isinstance(source, GraphState):
+                    if data := source.handle_data(tensor.output):
                         self.owner.set_handle_data(inner.output, data)
             return self.captures[tensor]
 
-    def after(self, placement: Placement, ops: Sequence[object]) -> Placement:
-        for op in filter(self._is_outer, ops):  # The op that calls the body waits.
-            if isinstance(op, Tensor | Operation) and isinstance(op.owner, Store):
+    def wait_for(self, placement: Placement, ops: Sequence[object]) -> Placement:
+        for op in filter(self._is_outer, ops):  # The calling op waits for these.
+            if isinstance(op, Tensor | Operation) and isinstance(op.owner, GraphState):
                 self.awaited[op.op if isinstance(op, Tensor) else op] = None
-        return super().after(placement, [op for op in ops if not self._is_outer(op)])
+        return super().wait_for(placement, [op for op in ops if not self._is_outer(op)])
 
-    def beside(self, placement: Placement, ops: Sequence[object]) -> Placement:
-        return super().beside(placement, [op for op in ops if not self._is_outer(op)])
+    def colocate(self, placement: Placement, ops: Sequence[object]) -> Placement:
+        return super().colocate(placement, [op for op in ops if not self._is_outer(op)])
 
     def execute(
         self,
@@ -101,12 +102,12 @@ class Body(GraphBackend):
         name: bytes,
         operands: Sequence[Tensor | list[Tensor]],
     ) -> Result:
-        if op.facts.is_fed and (outer := self._outer) and not operands:
+        if op.traits.is_placeholder and (outer := self._outer) and not operands:
             # Feeds reach only the outermost graph.
             return outer.backend.execute(outer, op, plan, name, ())
-        # A stateful copy of a file's name keeps the read from being folded. A function
-        # that only reads has none, or a dataset that maps it could not be serialized.
-        if op.facts.reads_files and (self._outer or self._uses_state):
+        # GuaranteeConst is stateful, so it keeps the read from being constant-folded.
+        # An otherwise stateless function omits it, so its dataset can be serialized.
+        if op.traits.reads_files and (self._outer or self._uses_state):
             operands = ops.guarantee_const(scope, operands[0]), *operands[1:]
         return super().execute(scope, op, plan, name, operands)
 
@@ -116,21 +117,21 @@ class Body(GraphBackend):
         op_type: bytes,
         name: bytes,
         inputs: Sequence[Output | list[Output]],
-        settings: Iterable[Setting],
+        attrs: Iterable[EncodedAttr],
         functions: Sequence[Function] = (),
     ) -> Node:
-        # The graph that calls the body will need their definitions; this one does not.
+        # Only the graph that calls the body needs their definitions registered.
         self.owner.traced.update((function.name, function) for function in functions)
         self.spans_devices |= placement.device not in (b"", self.scope.placement.device)
         op_type = node_type(op_type, functions, may_fold=True)
         calls_state = any(function.is_stateful for function in functions)
         if not (calls_state or has_effects(op_type.decode())):
-            return super().add(placement, op_type, name, inputs, settings)
-        waits = tuple(dict.fromkeys(placement.control_inputs + self._last_effect))
-        placement = placement._replace(control_inputs=waits)
-        node = super().add(placement, op_type, name, inputs, settings)
+            return super().add(placement, op_type, name, inputs, attrs)
+        earlier = tuple(dict.fromkeys(placement.control_inputs + self._last_effect))
+        placement = placement._replace(control_inputs=earlier)
+        node = super().add(placement, op_type, name, inputs, attrs)
         self._last_effect = (self.operation(node),)
-        self._uses_state |= not facts(op_type.decode()).reads_files
+        self._uses_state |= not traits(op_type.decode()).reads_files
         return node
 
     def finish(
@@ -139,53 +140,53 @@ class Body(GraphBackend):
         results: Sequence[Tensor],
         captures: Sequence[Tensor] | None = None,
     ) -> Function:
-        """End the trace.
+        """End the trace, and return the function.
 
         Args:
             results: Tensors of this body.
-            captures: What it takes after its arguments, if it shares them with others.
+            captures: The captures to take, if sibling bodies must all take the same.
         """
         captures = tuple(self.captures if captures is None else captures)
-        inputs = [*self._arguments, *(self.adopt(self.scope, x) for x in captures)]
-        store = self.owner
-        if self._last_effect:  # Grappler drops a control edge that doubles a data edge.
+        inputs = [*self._arguments, *(self.capture(self.scope, x) for x in captures)]
+        state = self.owner
+        # Grappler drops a control edge that duplicates a data edge, so use Identity.
+        if self._last_effect:
             last = self.scope.with_control_dependencies(*self._last_effect)
             results = [ops.identity(last, tensor) for tensor in results]
-        self.scope.family.end("its function, loop or branch has been traced already")
-        # Imported nodes bypass `add`, but one without outputs exists for its effect.
-        effects = [self.own_operation(op).node for op in self._last_effect]
-        effects += (
-            n
-            for n in store.nodes()
-            if not (output_count(n) or store.control_outputs(n))
+        self.scope.error_state.close(
+            "its function, loop or branch has been traced already"
         )
+        # Imported nodes bypass `add`; one without outputs exists for its side effect.
+        control_outputs = [self.checked_operation(op).node for op in self._last_effect]
+        sinks = (node for node in state.nodes() if not output_count(node))
+        control_outputs += (node for node in sinks if not state.control_outputs(node))
         name, definition = graph_to_function(
-            store,
+            state,
             re.sub(r"[^A-Za-z0-9_]|^[^A-Za-z]+", "", name) or "function",
             [tensor.output for tensor in inputs],
-            [self.own_tensor(tensor).output for tensor in results],
-            list(dict.fromkeys(effects)),
+            [self.checked_tensor(tensor).output for tensor in results],
+            list(dict.fromkeys(control_outputs)),
         )
         return Function(
             name,
             tuple(tensor.dtype for tensor in self._arguments),
             tuple(tensor.dtype for tensor in results),
             definition,
-            {name: store.function(name) for name in (*store.traced, *store.imported)},
-            bool(effects),
+            {name: state.function(name) for name in (*state.traced, *state.imported)},
+            bool(control_outputs),
             captures,
             tuple(self.awaited),
         )
 
-    def keep(self, returned: Iterable[object]) -> None:
+    def ensure_run(self, returned: Iterable[object]) -> None:
         """Make the operations among `returned` run on every call."""
         if operations := [item for item in returned if isinstance(item, Operation)]:
             ops.no_op(self.scope.with_control_dependencies(*operations))
 
     def _placeholder(self, dtype: DType, shape: ShapeLike) -> Tensor:
-        made = self.own_tensor(ops.placeholder(Scope(self.graph), dtype, shape=shape))
-        made.scope = self.scope
-        return made
+        tensor = ops.placeholder(Scope(self.graph), dtype, shape=shape)
+        self.checked_tensor(tensor).scope = self.scope
+        return tensor
 
     def _is_outer(self, op: object) -> bool:
         return isinstance(op, Tensor | Operation) and op.owner is not self.owner
@@ -196,15 +197,15 @@ class Body(GraphBackend):
 
 @cache
 def has_effects(op_type: str) -> bool:
-    """Whether it matters when, and how often, an op runs."""
-    if facts(op_type).reads_files:
+    """Whether an op must be kept and ordered. See Note [Order of stateful ops]."""
+    if traits(op_type).reads_files:
         return True
     definition = op_def(op_type)
     takes_refs = any(arg.is_ref for arg in definition.input_arg)
     return bool(definition.is_stateful or takes_refs or not definition.output_arg)
 
 
-def closed(function: Function) -> Function:
-    """`function` as TensorFlow sees it, with its captures among its arguments."""
+def lift_captures(function: Function) -> Function:
+    """Return `function` with its captures as trailing arguments."""
     taken = (*function.input_dtypes, *(tensor.dtype for tensor in function.captures))
     return replace(function, input_dtypes=taken, captures=(), awaited=())

@@ -1,24 +1,21 @@
-"""Choosing between two branches."""
+"""`cond`: running one of two branches."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar, TypeVarTuple, overload
 
 import numpy as np
 
+from .. import Operation, Scope, Tensor, dtypes
 from .. import _ops as ops
-from .. import dtypes
 from .._core.binding import as_tensor
 from .._core.deferred import UnbuiltTensor
 from .._core.dtype_sets import T
-from .._core.nesting import innermost, opened
-from .._core.operation import Operation
-from .._core.scope import Scope
-from .._core.tensor import Tensor
+from .._core.scope_stack import innermost, push_scope
 from .._values.nests import flatten, flatten_like, map_structure
-from .._values.shapes import admits, common_shape
+from .._values.shapes import common_shape, is_compatible
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError
-from .bodies import Body
-from .functions import placed
+from .bodies import BodyBackend
+from .functions import for_control_flow
 
 Key = TypeVar("Key")
 Items = TypeVarTuple("Items")
@@ -97,7 +94,7 @@ def cond(
     *,
     name: str | None = None,
 ) -> object:
-    """What `true_fn(scope)` gives if `pred` holds, or else what `false_fn(scope)` does.
+    """Return `true_fn(scope)` if `pred` is true, or else `false_fn(scope)`.
 
     Only that branch runs: its stateful ops all do, in the order written. Both return
     the same structure of lists, tuples and dicts, with the same dtypes. For an
@@ -105,78 +102,78 @@ def cond(
     """
     scope, returned = innermost(scope), []
     try:
-        scope.family.check()
-        test = predicate(scope, pred, "pred must be")
+        scope.error_state.check()
+        condition = predicate(scope, pred, "pred must be")
         if scope.backend.is_eager:
-            result = results_of(scope, (true_fn if test else false_fn)(scope))
+            result = _branch_results(scope, (true_fn if condition else false_fn)(scope))
             return ops.no_op(scope) if result is None else result
-        bodies = Body(scope), Body(scope)
+        bodies = BodyBackend(scope), BodyBackend(scope)
         for body, branch in zip(bodies, (true_fn, false_fn)):
-            with opened(body.scope):
-                returned.append(results_of(body.scope, branch(body.scope)))
-        return choose(scope, test, bodies, returned, "cond" if name is None else name)
+            with push_scope(body.scope):
+                returned.append(_branch_results(body.scope, branch(body.scope)))
+        name = "cond" if name is None else name
+        return _add_if(scope, condition, bodies, returned, name)
     except Error as error:
-        scope.family.fail(error, "cond")
+        scope.error_state.raise_or_defer(error, "cond")
         return _unbuilt(scope, true_fn)
 
 
-def predicate(scope: Scope, value: object, demand: str) -> Tensor[dtypes.Bool]:
+def predicate(scope: Scope, value: object, error_prefix: str) -> Tensor[dtypes.Bool]:
+    """Check that `value` is a scalar bool, and return it as a tensor of `scope`."""
     if isinstance(value, bool | np.bool_):
         return scope.constant(value, dtypes.bool)
     if not isinstance(value, Tensor) or value.dtype is not dtypes.bool:
-        raise ArgumentTypeError(f"{demand} a bool tensor, not {value!r}")
-    if not admits(value.shape, ()):
-        raise InvalidArgumentError(f"{demand} a scalar, not shape {value.shape}")
-    test = as_tensor(scope, value)
-    # Control-flow ops would take any tensor that is not empty for true.
-    return ops.ensure_shape(scope, test, ()) if value.shape is None else test
+        raise ArgumentTypeError(f"{error_prefix} a bool tensor, not {value!r}")
+    if not is_compatible(value.shape, ()):
+        raise InvalidArgumentError(f"{error_prefix} a scalar, not shape {value.shape}")
+    condition = as_tensor(scope, value)
+    # Control-flow ops treat any non-empty tensor of rank 1 or more as true.
+    return ops.ensure_shape(scope, condition, ()) if value.shape is None else condition
 
 
-def results_of(scope: Scope, returned: object) -> object:
-    """What a branch returned, with its values as tensors of `scope`."""
-    if isinstance(scope.backend, Body):
-        scope.backend.keep(flatten(returned))
+def _branch_results(scope: Scope, returned: object) -> object:
+    """Convert the values that a branch returned to tensors of `scope`."""
+    if isinstance(scope.backend, BodyBackend):
+        scope.backend.ensure_run(flatten(returned))
     return map_structure(
         lambda x: x if isinstance(x, Operation | None) else as_tensor(scope, x),
         returned,
     )
 
 
-def choose(
+def _add_if(
     scope: Scope,
-    test: Tensor,
-    bodies: Sequence[Body],
+    condition: Tensor,
+    bodies: Sequence[BodyBackend],
     returned: Sequence[object],
     name: str,
 ) -> object:
-    """Add the node that runs one of two traced bodies, and give its results."""
-    first, second = (map_structure(_kind, r) for r in returned)
+    """Add the If node for two traced bodies, and return its results."""
+    first, second = (map_structure(_dtype_of, r) for r in returned)
     if first != second:
         raise ArgumentTypeError(
             f"the branches must agree, but true_fn gives {first} and "
             f"false_fn gives {second}"
         )
-    results = [  # In the first's order, should dicts differ in theirs.
+    results = [  # In the first's order, since dicts may differ in theirs.
         [x for x in flatten_like(first, r) if isinstance(x, Tensor)] for r in returned
     ]
     for body, tensors in zip(bodies, results):
-        if not tensors:  # A node is known by its outputs.
+        if not tensors:  # The node is found through its first output.
             tensors.append(body.scope.constant(True))
     captures = list(dict.fromkeys(x for body in bodies for x in body.captures))
-    branches = [
-        b.finish(name, tensors, captures) for b, tensors in zip(bodies, results)
-    ]
-    outputs = ops.stateless_if(  # The backend makes it an If where a branch has state.
+    branches = [body.finish(name, ys, captures) for body, ys in zip(bodies, results)]
+    outputs = ops.stateless_if(  # The backend makes it an If if a branch is stateful.
         scope.with_control_dependencies(*(op for f in branches for op in f.awaited)),
-        test,
+        condition,
         captures,
         branches[0].output_dtypes,
-        placed(bodies[0], branches[0]),
-        placed(bodies[1], branches[1]),
+        for_control_flow(bodies[0], branches[0]),
+        for_control_flow(bodies[1], branches[1]),
         output_shapes=[common_shape(x.shape, y.shape) for x, y in zip(*results)],
         name=name,
     )
-    scope.family.check()
+    scope.error_state.check()
     rest, node = iter(outputs), outputs[0].op
     if returned[0] is None:
         return node
@@ -185,15 +182,15 @@ def choose(
     )
 
 
-def _kind(leaf: object) -> object:
-    """What must be the same in both branches. Neither None nor an op is a value."""
+def _dtype_of(leaf: object) -> object:
+    """Return a tensor's dtype, or None for None and for an operation."""
     return leaf.dtype if isinstance(leaf, Tensor) else None
 
 
 def _unbuilt(scope: Scope, branch: Callable[[Scope], object]) -> object:
-    """A result that unpacks as the branch's would. The scope's ops now do nothing."""
+    """Return dummies in the branch's result structure, after a deferred error."""
     try:
         structure = branch(scope)
-    except Exception:  # Whatever it is, the error that the scope holds came first.
+    except Exception:  # The deferred error came first, and is the one to report.
         structure = None
     return map_structure(lambda _: UnbuiltTensor(scope), structure)

@@ -1,16 +1,15 @@
-"""Passing a function's captured tensors through the op that is given the function."""
+"""Passing a function's captured tensors as inputs of the op that calls it."""
 
 from collections.abc import Sequence
 from typing import cast
 
+from .. import Function, Scope
 from .._core.attrs import Attr, as_list
 from .._core.binding import Operands
-from .._core.function import Function
 from .._core.op import AnyOp, Op, Result
-from .._core.scope import Scope
 from ..errors import UnimplementedError
-from .bodies import closed
-from .functions import forwarding
+from .bodies import lift_captures
+from .functions import wrap_in_call
 
 
 def apply(
@@ -20,7 +19,7 @@ def apply(
     operands: Operands,
     attrs: Sequence[object],
 ) -> Result:
-    """Apply `op` with its functions closed, and their captures among its inputs."""
+    """Apply `op`, with the captures of its functions appended to its inputs."""
     inputs, values = list(operands), dict(zip(op.explicit, attrs, strict=True))
     given = {
         attr: cast(Sequence[Function], as_list(value) if attr.is_list else [value])
@@ -29,44 +28,43 @@ def apply(
     }
     functions = [function for group in given.values() for function in group]
     scope = scope.with_control_dependencies(*(x for f in functions for x in f.awaited))
-    # The functions that one input feeds must all take the same captures.
-    places = {
-        attr: _place_for_captures(op, attr, group) for attr, group in given.items()
+    # Functions that take their captures from one input must all take the same.
+    capture_inputs = {
+        attr: _capture_input(op, attr, group) for attr, group in given.items()
     }
     captures = []
-    for place in set(places.values()):
-        sharing = [attr for attr in given if places[attr] == place]
+    for index in set(capture_inputs.values()):
+        sharing = [attr for attr in given if capture_inputs[attr] == index]
         captures = [
             *dict.fromkeys(x for a in sharing for f in given[a] for x in f.captures)
         ]
-        if place is not None:
-            inputs[place] = [*as_list(inputs[place]), *captures]  # type: ignore[list-item]
+        if index is not None:
+            inputs[index] = [*as_list(inputs[index]), *captures]  # type: ignore[list-item]
         for attr in sharing:
-            returned = op.facts.loops and attr.name != "cond"
-            taking = [
+            return_captures = op.traits.is_loop and attr.name != "cond"
+            lifted = [
                 (
-                    closed(f)
-                    if list(f.captures) == captures and not (returned and captures)
-                    else forwarding(f, captures, returned=returned)
+                    lift_captures(f)
+                    if list(f.captures) == captures
+                    and not (return_captures and captures)
+                    else wrap_in_call(f, captures, return_captures=return_captures)
                 )
                 for f in given[attr]
             ]
-            values[attr] = taking if attr.is_list else taking[0]
+            values[attr] = lifted if attr.is_list else lifted[0]
     result = scope.apply(op, name, inputs, list(values.values()))
-    if op.facts.loops:
+    if op.traits.is_loop:
         results = as_list(result)
         return cast(Result, results[: len(results) - len(captures)])
     return result
 
 
-def _place_for_captures(
-    op: AnyOp, attr: Attr, functions: Sequence[Function]
-) -> int | None:
-    """The input whose tensors the op passes last to the attr's functions."""
+def _capture_input(op: AnyOp, attr: Attr, functions: Sequence[Function]) -> int | None:
+    """Return the index of the list input that supplies the functions' captures."""
     lists = {arg.name: i for i, arg in enumerate(op.inputs) if op.has_type_list(arg)}
-    if op.facts.calls:
+    if op.traits.call_dtype_attrs:
         return max(lists.values())
-    # Dataset ops follow a convention.
+    # Dataset ops name that input by convention.
     names = f"{attr.name}_other_arguments", f"{attr.name}_other_args", "other_arguments"
     if name := next(filter(lists.__contains__, (*names, "arguments")), None):
         return lists[name]

@@ -2,16 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
+from .. import DType, Function, Operation, Scope, Tensor
 from .. import _ops as ops
 from .._core.attrs import as_list
 from .._core.binding import as_tensor
-from .._core.function import Function
-from .._core.nesting import opened
-from .._core.operation import Operation
-from .._core.scope import Scope
-from .._core.tensor import Tensor
-from ..dtypes import DType
-from .bodies import Body, closed
+from .._core.scope_stack import push_scope
+from .bodies import BodyBackend, lift_captures
 
 
 def function(fn: Callable[..., object], input_dtypes: Sequence[DType]) -> Function:
@@ -21,22 +17,21 @@ def function(fn: Callable[..., object], input_dtypes: Sequence[DType]) -> Functi
     all run on every call, in the order written. It may use outer tensors and variables;
     an op that is given the function passes them along.
     """
-    body = Body()
+    body = BodyBackend()
     arguments = list(map(body.argument, as_list(input_dtypes)))
-    with opened(body.scope):
+    with push_scope(body.scope):
         values = values_of(body.scope, fn(body.scope, *arguments))
         results = [as_tensor(body.scope, value) for value in values]
     return body.finish(getattr(fn, "__name__", ""), results)
 
 
 def values_of(scope: Scope, returned: object) -> list[object]:
-    """The values that a callable returned. Operations among them are made to run."""
+    """Return a callable's results as a list, and make its operations always run."""
     items = returned if isinstance(returned, list | tuple) else [returned]
-    if isinstance(scope.backend, Body):
-        scope.backend.keep(items)
-    return (
-        [] if returned is None else [x for x in items if not isinstance(x, Operation)]
-    )
+    if isinstance(scope.backend, BodyBackend):
+        scope.backend.ensure_run(items)
+    values = [x for x in items if not isinstance(x, Operation)]
+    return [] if returned is None else values
 
 
 def call(scope: Scope, callee: Function, arguments: Sequence[Tensor]) -> list[Tensor]:
@@ -44,26 +39,26 @@ def call(scope: Scope, callee: Function, arguments: Sequence[Tensor]) -> list[Te
     return op(scope, arguments, callee.output_dtypes, callee)
 
 
-def forwarding(
-    callee: Function, captures: Sequence[Tensor], *, returned: bool = False
+def wrap_in_call(
+    callee: Function, captures: Sequence[Tensor], *, return_captures: bool = False
 ) -> Function:
-    """A closed function that takes all of `captures`, and passes on the callee's own.
+    """Return a function that takes all of `captures` and calls `callee`.
 
     Args:
-        returned: Give the captures back too, as the body of a loop must.
+        return_captures: Also return the captures, as a loop's body must.
     """
-    body = Body()
-    results = call(
-        body.scope,
-        closed(callee),
-        [*map(body.argument, callee.input_dtypes), *callee.captures],
-    )
-    results += (body.adopt(body.scope, x) for x in captures if returned)
-    return closed(body.finish(callee.name, results, captures))
+    body = BodyBackend()
+    arguments = [*map(body.argument, callee.input_dtypes), *callee.captures]
+    results = call(body.scope, lift_captures(callee), arguments)
+    results += (body.capture(body.scope, x) for x in captures if return_captures)
+    return lift_captures(body.finish(callee.name, results, captures))
 
 
-def placed(body: Body, traced: Function) -> Function:
-    """Loops and branches run a function on one device, but a call can spread it."""
+def for_control_flow(body: BodyBackend, traced: Function) -> Function:
+    """Return `traced` in the form that an If or a While takes.
+
+    Those run a function on one device, so one that spans several is wrapped in a call.
+    """
     if not body.spans_devices:
-        return closed(traced)
-    return forwarding(closed(traced), ())
+        return lift_captures(traced)
+    return wrap_in_call(lift_captures(traced), ())

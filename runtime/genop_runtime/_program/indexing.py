@@ -6,12 +6,10 @@ from typing import NamedTuple, SupportsIndex
 
 import numpy as np
 
+from .. import Scope, Tensor, dtypes
 from .. import _ops as ops
-from .. import dtypes
 from .._core.deferred import UnbuiltTensor
-from .._core.scope import Scope
-from .._core.tensor import Tensor
-from .._values.shapes import admits
+from .._values.shapes import is_compatible
 from ..errors import (
     ArgumentTypeError,
     Error,
@@ -21,11 +19,11 @@ from ..errors import (
 from .operators import scope_of
 
 _MAX_ITEMS = 31  # The op's masks have one bit for each.
-_FAR = 2**62  # Beyond any axis, and safe for the kernel to add to.
+_MAX_BOUND = 2**62  # Beyond any axis, and safe for the kernel to add to.
 
 
 class _Item(NamedTuple):
-    """One item of a key, in the terms of the StridedSlice op."""
+    """One item of an index, as the StridedSlice op encodes it."""
 
     begin: int | Tensor = 0
     end: int | Tensor = 0
@@ -38,11 +36,11 @@ def index(x: Tensor, key: object) -> Tensor:
     parts = [(k.start, k.stop, k.step) if isinstance(k, slice) else (k,) for k in keys]
     scope = scope_of(x, *(part for group in parts for part in group))
     try:
-        scope.family.check()
+        scope.error_state.check()
         items = list(map(_item, keys))
         _check_against_shape(x, items)
     except Error as error:
-        scope.family.fail(error, "[]")
+        scope.error_state.raise_or_defer(error, "[]")
         return UnbuiltTensor(scope)
     return _slice(scope, x, items) if items else x
 
@@ -62,7 +60,7 @@ def _item(key: object) -> _Item:
         return _Item(masks=("new_axis",))
     if key is Ellipsis:
         return _Item(masks=("ellipsis",))
-    if not isinstance(key, slice):  # The op works out the end of such an axis.
+    if not isinstance(key, slice):  # The op ignores `end` for such an axis.
         return _Item(_bound(key), masks=("shrink_axis",))
     given = {"begin": key.start, "end": key.stop}
     begin, end = (0 if bound is None else _bound(bound) for bound in given.values())
@@ -74,11 +72,11 @@ def _item(key: object) -> _Item:
 
 def _bound(value: object) -> int | Tensor:
     if isinstance(value, Tensor):
-        if value.dtype in dtypes.INTEGER and admits(value.shape, ()):
+        if value.dtype in dtypes.INTEGER and is_compatible(value.shape, ()):
             return value
     elif isinstance(value, SupportsIndex):
         if (array := np.asarray(value)).dtype.kind in "iuO" and not array.ndim:
-            return max(-_FAR, min(operator.index(value), _FAR))
+            return max(-_MAX_BOUND, min(operator.index(value), _MAX_BOUND))
     raise ArgumentTypeError(
         "expected an integer, a slice, ... or None, got "
         f"{value if isinstance(value, Tensor) else reprlib.repr(value)}: "
@@ -92,20 +90,20 @@ def _check_against_shape(x: Tensor, items: list[_Item]) -> None:
             f"a key may have {_MAX_ITEMS} items, not {len(items)}"
         )
     axes = [item for item in items if "new_axis" not in item.masks]
-    gaps = [place for place, item in enumerate(axes) if "ellipsis" in item.masks]
-    if len(gaps) > 1:
+    ellipses = [i for i, item in enumerate(axes) if "ellipsis" in item.masks]
+    if len(ellipses) > 1:
         raise IndexOutOfRangeError("a key may have only one ...")
     if (shape := x.shape) is None:
         return
-    if (spare := len(shape) - len(axes) + len(gaps)) < 0:
+    if (unindexed := len(shape) - len(axes) + len(ellipses)) < 0:
         raise IndexOutOfRangeError(f"too many indices for shape {shape}")
-    for gap in gaps:
-        axes[gap : gap + 1] = [_Item()] * spare
-    for axis, ((place, _, _, masks), size) in enumerate(zip(axes, shape)):
-        if "shrink_axis" in masks and isinstance(place, int) and size is not None:
-            if not -size <= place < size:
+    for at in ellipses:
+        axes[at : at + 1] = [_Item()] * unindexed
+    for axis, ((position, _, _, masks), size) in enumerate(zip(axes, shape)):
+        if "shrink_axis" in masks and isinstance(position, int) and size is not None:
+            if not -size <= position < size:
                 raise IndexOutOfRangeError(
-                    f"axis {axis} of size {size} has no index {place}"
+                    f"axis {axis} of size {size} has no index {position}"
                 )
 
 
@@ -116,10 +114,7 @@ def _slice(scope: Scope, x: Tensor, items: list[_Item]) -> Tensor:
     def vector(bounds: list[int | Tensor]) -> list[int | Tensor] | Tensor:
         if all(isinstance(bound, int) for bound in bounds):
             return scope.constant(bounds, dtypes.int64)
-        return [
-            bound if isinstance(bound, int) else _widen(scope, bound)
-            for bound in bounds
-        ]
+        return [x if isinstance(x, int) else _to_int64(scope, x) for x in bounds]
 
     return ops.strided_slice(
         scope,
@@ -135,9 +130,8 @@ def _slice(scope: Scope, x: Tensor, items: list[_Item]) -> Tensor:
     )
 
 
-def _widen(scope: Scope, bound: Tensor) -> Tensor:
-    if bound.dtype is dtypes.uint64:  # Or it would wrap, and count from the end.
-        bound = ops.minimum(scope, bound, _FAR)
-    return (
-        bound if bound.dtype is dtypes.int64 else ops.cast(scope, bound, dtypes.int64)
-    )
+def _to_int64(scope: Scope, bound: Tensor) -> Tensor:
+    if bound.dtype is dtypes.uint64:  # Or it could wrap to a negative index.
+        bound = ops.minimum(scope, bound, _MAX_BOUND)
+    is_int64 = bound.dtype is dtypes.int64
+    return bound if is_int64 else ops.cast(scope, bound, dtypes.int64)

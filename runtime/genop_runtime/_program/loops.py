@@ -8,20 +8,19 @@ from typing import Any, NamedTuple, overload
 
 from typing_extensions import TypeVar
 
+from .. import DType, Scope
 from .. import _ops as ops
 from .._core.attrs import as_list
 from .._core.binding import as_tensor
 from .._core.deferred import UnbuiltTensor
-from .._core.nesting import innermost, opened
-from .._core.scope import Scope
+from .._core.scope_stack import innermost, push_scope
 from .._core.tensor import AnyIn, Tensor
 from .._values.names import node_name
 from .._values.shapes import Shape, common_shape
-from ..dtypes import DType
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError
-from .bodies import Body
+from .bodies import BodyBackend
 from .branches import predicate
-from .functions import placed, values_of
+from .functions import for_control_flow, values_of
 
 A = TypeVar("A", bound=DType, default=Any)
 B = TypeVar("B", bound=DType, default=Any)
@@ -93,27 +92,26 @@ def while_loop(
     """
     scope, initial = innermost(scope), as_list(loop_vars)
     try:
-        scope.family.check()
+        scope.error_state.check()
         name = "while" if name is None else node_name(name)
         if not initial:
             raise InvalidArgumentError("loop_vars is empty")
         variables = [as_tensor(scope, value) for value in initial]
         if not scope.backend.is_eager:
-            return _add_loop(
-                scope, _trace(scope, cond, body, variables), variables, name
-            )
+            trace = _trace(scope, cond, body, variables)
+            return _add_loop(scope, trace, variables, name)
         while predicate(scope, cond(scope, *variables), "cond must return"):
             variables = _next_values(scope, body(scope, *variables), variables)
         return variables
     except Error as error:
-        scope.family.fail(error, "while_loop")
+        scope.error_state.raise_or_defer(error, "while_loop")
         return [UnbuiltTensor(scope) for _ in initial]
 
 
 class _Trace(NamedTuple):
-    tester: Body
-    test: Tensor
-    stepper: Body
+    cond_graph: BodyBackend
+    condition: Tensor
+    body_graph: BodyBackend
     results: list[Tensor]
     shapes: list[Shape | None]
 
@@ -124,52 +122,50 @@ def _trace(
     body: Callable[..., object],
     variables: list[Tensor],
 ) -> _Trace:
-    """Trace with ever vaguer shapes, until the body keeps them."""
-    shapes = [variable.shape for variable in variables]
-    tester, stepper = Body(scope), Body(scope)
-    # An outer loop may be tracing again; starting afresh would cost 2 ** depth.
-    learnt, path = stepper.loop_shapes, stepper.path
-    if len(earlier := learnt.get(path, ())) == len(shapes):
+    """Trace `cond` and `body`, relaxing the shapes until they are loop-invariant."""
+    types, shapes = [x.dtype for x in variables], [x.shape for x in variables]
+    cond_graph, body_graph = BodyBackend(scope), BodyBackend(scope)
+    # An outer loop may be retracing; starting over would cost 2 ** depth traces.
+    known_shapes, path = body_graph.loop_shapes, body_graph.path
+    if len(earlier := known_shapes.get(path, ())) == len(shapes):
         shapes = list(map(common_shape, shapes, earlier))
     while True:
         try:
-            with opened(inner := tester.scope):
-                arguments = [
-                    tester.argument(v.dtype, s) for v, s in zip(variables, shapes)
-                ]
-                test = predicate(inner, cond(inner, *arguments), "cond must return")
-            with opened(inner := stepper.scope):
-                arguments = [
-                    stepper.argument(v.dtype, s) for v, s in zip(variables, shapes)
-                ]
-                results = _next_values(inner, body(inner, *arguments), variables)
-            kept = [common_shape(s, x.shape) for s, x in zip(shapes, results)]
-            if kept == shapes:
-                return _Trace(tester, test, stepper, results, shapes)
+            with push_scope(inner := cond_graph.scope):
+                args = list(map(cond_graph.argument, types, shapes))
+                condition = predicate(inner, cond(inner, *args), "cond must return")
+            with push_scope(inner := body_graph.scope):
+                args = list(map(body_graph.argument, types, shapes))
+                results = _next_values(inner, body(inner, *args), variables)
+            relaxed = [common_shape(s, x.shape) for s, x in zip(shapes, results)]
+            if relaxed == shapes:
+                return _Trace(cond_graph, condition, body_graph, results, shapes)
         except InvalidArgumentError as error:
-            # An op that fits only a later trip's shapes may be in a branch.
-            kept = [None] * len(shapes)
-            if kept == shapes or isinstance(error, ArgumentTypeError):
+            # A branch may hold an op that accepts only a later iteration's shapes.
+            relaxed = [None] * len(shapes)
+            if relaxed == shapes or isinstance(error, ArgumentTypeError):
                 raise
-        learnt[path] = shapes = kept
-        tester, stepper = Body(scope, tester.path), Body(scope, path)
-        tester.loop_shapes = stepper.loop_shapes = learnt
+        known_shapes[path] = shapes = relaxed
+        cond_graph = BodyBackend(scope, cond_graph.path)
+        body_graph = BodyBackend(scope, path)
+        cond_graph.loop_shapes = body_graph.loop_shapes = known_shapes
 
 
 def _add_loop(
     scope: Scope, trace: _Trace, variables: list[Tensor], name: str
 ) -> list[Tensor]:
-    tester, test, stepper, results, shapes = trace
-    captures = list(dict.fromkeys([*tester.captures, *stepper.captures]))
-    unchanged = [stepper.adopt(stepper.scope, tensor) for tensor in captures]
-    # Only this op looks for a timeout or a closed session.
-    cond = tester.finish(f"{name}_cond", [ops.loop_cond(tester.scope, test)], captures)
-    body = stepper.finish(f"{name}_body", [*results, *unchanged], captures)
+    cond_graph, condition, body_graph, results, shapes = trace
+    captures = list(dict.fromkeys([*cond_graph.captures, *body_graph.captures]))
+    unchanged = [body_graph.capture(body_graph.scope, tensor) for tensor in captures]
+    # Only LoopCond checks for a timeout or a closed session.
+    condition = ops.loop_cond(cond_graph.scope, condition)
+    cond = cond_graph.finish(f"{name}_cond", [condition], captures)
+    body = body_graph.finish(f"{name}_body", [*results, *unchanged], captures)
     outputs = ops.while_(
         scope.with_control_dependencies(*cond.awaited, *body.awaited),
         [*variables, *captures],
-        placed(tester, cond),
-        placed(stepper, body),
+        for_control_flow(cond_graph, cond),
+        for_control_flow(body_graph, body),
         output_shapes=[*shapes, *(tensor.shape for tensor in captures)],
         name=name,
     )

@@ -2,22 +2,20 @@
 
 from collections.abc import Callable
 
+from .. import DType, Scope, Tensor, dtypes
 from .. import _ops as ops
-from .. import dtypes
 from .._core.deferred import UnbuiltTensor
-from .._core.nesting import OPEN, moved_into, open_scopes
-from .._core.scope import Scope
-from .._core.tensor import Tensor
-from ..dtypes import DType
+from .._core.scope_stack import SCOPE_STACKS, inherit_placement, scope_stack
 from ..errors import ArgumentTypeError
 
 _COMPLEX_PARTS = {dtypes.complex64: dtypes.float32, dtypes.complex128: dtypes.float64}
 
 
 def scope_of(*operands: object) -> Scope:
-    """The scope that made the innermost operand, or the leftmost of several.
+    """Return the scope in which to build an operator: the innermost operand's.
 
-    Within a body, that body's: eagerly, the operator would run only if the body did.
+    The leftmost wins a tie. While a body is traced it is that body's, since eagerly the
+    operator would run only if the body did.
     """
     scope = None
     for operand in operands:
@@ -25,9 +23,9 @@ def scope_of(*operands: object) -> Scope:
             if scope is None or operand.scope.backend.depth > scope.backend.depth:
                 scope = operand.scope
     assert scope is not None
-    if OPEN and (inner := open_scopes()[-1:]):
+    if SCOPE_STACKS and (inner := scope_stack()[-1:]):
         if inner[0].backend is not scope.backend and not inner[0].backend.is_eager:
-            return moved_into(inner[0], scope)
+            return inherit_placement(inner[0], scope)
     return scope
 
 
@@ -36,10 +34,10 @@ def _binary(op: Callable[..., Tensor]) -> Callable[[object, object], Tensor]:
 
 
 def _by_dtype(
-    special: DType, its_op: Callable[..., Tensor], op: Callable[..., Tensor]
+    special: DType, special_op: Callable[..., Tensor], op: Callable[..., Tensor]
 ) -> Callable[[object, object], Tensor]:
     def apply(x: object, y: object) -> Tensor:
-        chosen = its_op if _dtype(x, y) is special else op
+        chosen = special_op if _dtype(x, y) is special else op
         return chosen(scope_of(x, y), x, y)
 
     return apply
@@ -80,7 +78,7 @@ def divide(x: object, y: object) -> Tensor:
         error = ArgumentTypeError(
             f"it would truncate {dtype}: use //, or cast to a float"
         )
-        scope.family.fail(error, "/")
+        scope.error_state.raise_or_defer(error, "/")
         return UnbuiltTensor(scope)
     return _real_divide(x, y)
 

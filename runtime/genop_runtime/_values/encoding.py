@@ -1,4 +1,4 @@
-"""Shapes and arrays as serialized protos."""
+"""Serializing shapes and arrays as protos, without protobuf."""
 
 from collections.abc import Iterable
 from functools import cache, lru_cache
@@ -13,14 +13,14 @@ _BATCH = 1024
 
 
 def encode_dims(dims: Iterable[int] | None) -> bytes:
-    """A serialized TensorShapeProto."""
+    """Return a serialized TensorShapeProto."""
     if dims is None:
         return integer(TensorShapeProto.unknown_rank, True)
     return b"".join([nested(TensorShapeProto.dim, integer(Dim.size, n)) for n in dims])
 
 
 def encode_tensor(array: Array, dtype: DType) -> bytes:
-    """A serialized TensorProto."""
+    """Return a serialized TensorProto."""
     if dtype is dtypes.string:
         content = _pack_strings(array.ravel().tolist())
     else:
@@ -36,19 +36,19 @@ def _header(dtype: DType, shape: tuple[int, ...]) -> bytes:
 
 
 def _pack_strings(items: list[bytes]) -> bytes:
-    """All the sizes as varints, then all the bytes."""
-    return b"".join([_pack_sizes(items), *_joined(items)])
+    """Encode strings for `tensor_content`: all sizes as varints, then all bytes."""
+    return b"".join([_pack_sizes(items), *_join_in_batches(items)])
 
 
 def _pack_sizes(items: list[bytes]) -> bytes | bytearray:
     try:
-        if (sizes := bytearray(map(len, items))).isascii():  # Each is its own varint.
+        if (sizes := bytearray(map(len, items))).isascii():  # One-byte varints.
             return sizes
     except ValueError:
         pass
-    return b"".join(_joined(list(map(cache(varint), map(len, items)))))
+    return b"".join(_join_in_batches(list(map(cache(varint), map(len, items)))))
 
 
-def _joined(items: list[bytes]) -> list[bytes]:
-    """The same bytes in fewer pieces: `join` needs 80 bytes of scratch for each."""
+def _join_in_batches(items: list[bytes]) -> list[bytes]:
+    """Merge items into fewer pieces, since `join` needs 80 bytes for each."""
     return [b"".join(items[i : i + _BATCH]) for i in range(0, len(items), _BATCH)]

@@ -1,4 +1,4 @@
-"""Host values: turning Python's and NumPy's data into arrays of a given dtype."""
+"""Converting host values (Python and NumPy data) to arrays of a given dtype."""
 
 import reprlib
 import struct
@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .. import dtypes
-from .._twins import twinned
+from .._extension import with_c_implementation
 from ..dtypes import DType
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError
 
@@ -22,14 +22,14 @@ HostList: TypeAlias = list[Any] | tuple[Any, ...]
 Host: TypeAlias = bool | int | float | complex | Array | np.generic | HostList
 AnyHost: TypeAlias = Host | str | bytes
 Value: TypeAlias = Any
-"""What users read back: an array, a scalar, an attr. Only the data tells its type."""
+"""A value whose type depends on the data, such as a fetched result or an attr."""
 
 _MAX_NESTING = 64
 _LISTS = list, tuple
 _PYTHON_TYPES = {bool, int, float, complex, str, bytes}
 _FLAT_SEQUENCES = str, bytes, bytearray, memoryview, range
 _EXACT_IN_FLOAT64 = 2**53
-# The dtypes of Python's own values, by kind; each can hold the ones before it.
+# The default dtype of each kind of Python number; each can hold the ones before it.
 _PYTHON_DTYPES: dict[str, DType] = {
     "b": dtypes.bool,
     "i": dtypes.int32,
@@ -44,20 +44,20 @@ _PACKERS = {
     dtypes.int32: struct.Struct("=i").pack,
     dtypes.int64: struct.Struct("=q").pack,
 }
-_PLAIN = {d: d.numpy for d in (*_PACKERS, dtypes.bool, dtypes.uint8)}
+_COMMON_DTYPES = {d: d.numpy for d in (*_PACKERS, dtypes.bool, dtypes.uint8)}
 _INDICES = dtypes.int32, dtypes.int64
 
 
 def to_array(value: object, dtype: DType) -> Array:
-    """`value` as an array of `dtype`. Floats may be rounded; nothing else is lost."""
+    """Convert `value` to `dtype`. Floats may be rounded; any other loss raises."""
     if type(value) is np.ndarray:
-        if value.dtype is _PLAIN.get(dtype):
+        if value.dtype is _COMMON_DTYPES.get(dtype):
             return value
     elif (type(value) is int or type(value) is float) and dtype in _PACKERS:
         try:
             return _scalar(_PACKERS[dtype](value), dtype)
         except (struct.error, OverflowError):
-            pass  # The general path decides, and explains.
+            pass  # The general path below converts it or raises.
     elif isinstance(value, _LISTS) and dtype in _INDICES and _are_ints(value):
         try:
             packed = struct.pack(f"{len(value)}{dtype.numpy.char}", *value)
@@ -80,21 +80,21 @@ def to_array(value: object, dtype: DType) -> Array:
 
 
 def infer_dtype(values: Sequence[object], preferred: DType | None = None) -> DType:
-    """The one dtype for host values that have no tensor beside them.
+    """Return the common dtype of host values, when no tensor determines it.
 
-    Arrays keep their own. Python's values take `preferred` if it is of a kind that
-    can hold them.
+    Arrays keep their own dtype. Python values take `preferred` if its kind (bool,
+    integer, float or complex) can hold them.
     """
     arrays = [_as_array(value) for value in values]
     kinds = [_kind(array.dtype) for array in arrays if array.size]
     if "O" in kinds:
         return dtypes.string
-    if own := {name for value in values for name in _own_dtypes(value)}:
-        if len(own) > 1:
+    if names := {name for value in values for name in _numpy_dtype_names(value)}:
+        if len(names) > 1:
             raise ArgumentTypeError(
-                f"expected one dtype, got {' and '.join(sorted(own))}"
+                f"expected one dtype, got {' and '.join(sorted(names))}"
             )
-        if (name := own.pop()) not in dtypes.BY_NAME:
+        if (name := names.pop()) not in dtypes.BY_NAME:
             raise ArgumentTypeError(f"TensorFlow has no dtype for {name}")
         return dtypes.BY_NAME[name]
     widest = max(kinds, key=_KINDS.index, default="")
@@ -104,17 +104,17 @@ def infer_dtype(values: Sequence[object], preferred: DType | None = None) -> DTy
     return _PYTHON_DTYPES[widest or "f"]
 
 
-def objects_within(value: object) -> Iterator[object]:
-    """What `value` holds at any depth, but for sequences and Python's own scalars."""
+def nested_objects(value: object) -> Iterator[object]:
+    """Yield the items of nested sequences, other than Python's own scalars."""
     level = [value]
     for _ in range(_MAX_NESTING + 1):
         if (kinds := set(map(type, level))) <= _PYTHON_TYPES:
             return
-        nests = {kind for kind in kinds if _is_nest(kind)}
-        if others := kinds - nests - _PYTHON_TYPES:
+        sequences = {kind for kind in kinds if _is_sequence(kind)}
+        if others := kinds - sequences - _PYTHON_TYPES:
             yield from (item for item in level if type(item) in others)
         # By identity, or a list that holds itself twice would double each level.
-        inner = {id(item): item for item in level if type(item) in nests}
+        inner = {id(item): item for item in level if type(item) in sequences}
         level = list(chain.from_iterable(inner.values()))  # type: ignore[arg-type]
     if inner:
         raise InvalidArgumentError(f"lists are nested more than {_MAX_NESTING} deep")
@@ -122,7 +122,7 @@ def objects_within(value: object) -> Iterator[object]:
 
 @lru_cache(maxsize=256)
 def _scalar(packed: bytes, dtype: DType) -> Array:
-    """A read-only array, which all calls can therefore share."""
+    """Return a scalar array. It is read-only, so that all calls can share it."""
     return np.ndarray((), dtype.numpy, packed)
 
 
@@ -130,18 +130,18 @@ def _are_ints(items: HostList) -> bool:
     return {int}.issuperset(map(type, items))
 
 
-def _is_nest(kind: type) -> bool:
+def _is_sequence(kind: type) -> bool:
     return issubclass(kind, Sequence) and not issubclass(kind, _FLAT_SEQUENCES)
 
 
-def _own_dtypes(value: object) -> set[str]:
-    """The dtypes of the arrays and NumPy scalars within `value`."""
-    own = (
+def _numpy_dtype_names(value: object) -> set[str]:
+    """Return the dtype names of the arrays and NumPy scalars in `value`."""
+    names = (
         item.dtype if isinstance(item, np.generic) else _as_array(item).dtype
-        for item in objects_within(value)
+        for item in nested_objects(value)
         if isinstance(item, np.generic) or not isinstance(item, (*_PYTHON_TYPES, range))
     )
-    return {"string" if dtype.kind in "OSU" else dtype.name for dtype in set(own)}
+    return {"string" if dtype.kind in "OSU" else dtype.name for dtype in set(names)}
 
 
 def _first_leaf(value: object) -> object:
@@ -151,23 +151,23 @@ def _first_leaf(value: object) -> object:
 
 
 def _kind(dtype: np.dtype[np.generic]) -> str:
-    """Bool, integer, float or complex, as a letter of `_KINDS`; "O" for text."""
+    """Return the letter in `_KINDS` for a NumPy dtype, or "O" for text."""
     if dtype.kind in f"{_KINDS}O":
         return dtype.kind
     return "i" if dtype.kind == "u" or "int" in dtype.name else "f"
 
 
 def _as_array(value: object) -> Array:
-    """An array of numbers, or an object array that should hold text."""
+    """Convert to a numeric array, or to an object array if `value` is text."""
     if type(value) is not np.ndarray:
-        _refuse_masks(value)
+        _reject_masked(value)
     # NumPy's own string dtypes drop trailing NULs.
     is_text = isinstance(_first_leaf(value), str | bytes)
     try:
         array = np.asarray(value, dtype=object if is_text else None)
         if array.dtype.kind == "O" and array.size:
             if not isinstance(array.flat[0], str | bytes):
-                array = _unboxed(array)
+                array = _objects_to_numbers(array)
     except Error:
         raise
     except ValueError:
@@ -183,15 +183,15 @@ def _as_array(value: object) -> Array:
     return array
 
 
-def _unboxed(objects: Array) -> Array:
-    _refuse_masks(items := objects.tolist())
+def _objects_to_numbers(objects: Array) -> Array:
+    _reject_masked(items := objects.tolist())
     if (array := np.array(items)).dtype.kind not in "biufc":
         raise _unconvertible(items)
     return array
 
 
 def _may_be_rounded(array: Array, value: object) -> bool:
-    """Whether NumPy may have made floats of integers, as it does of [2**63, 1]."""
+    """Whether NumPy may have converted integers to floats, as for [2**63, 1]."""
     if array.dtype.char not in "dD" or not array.ndim:
         return False
     if isinstance(value, np.ndarray) and value.dtype.kind != "O":
@@ -199,8 +199,8 @@ def _may_be_rounded(array: Array, value: object) -> bool:
     return bool(np.count_nonzero(np.abs(array) >= _EXACT_IN_FLOAT64))
 
 
-def _refuse_masks(value: object) -> None:
-    for item in objects_within(value):
+def _reject_masked(value: object) -> None:
+    for item in nested_objects(value):
         if hasattr(item, "mask") and np.ma.is_masked(item):
             raise InvalidArgumentError("a masked array must be filled first")
 
@@ -212,7 +212,7 @@ def _unconvertible(value: object) -> Error:
 
 
 def _to_strings(array: Array) -> Array:
-    """An object array of bytes; `str` becomes UTF-8."""
+    """Convert to an object array of bytes, encoding `str` as UTF-8."""
     items = array.ravel()
     if array.dtype.kind == "O" and are_bytes(items):
         return array
@@ -221,9 +221,9 @@ def _to_strings(array: Array) -> Array:
     return strings.reshape(array.shape)
 
 
-@twinned
+@with_c_implementation
 def are_bytes(items: Array, /) -> bool:
-    """Whether a flat, contiguous object array holds nothing else."""
+    """Whether every item of a flat, contiguous object array is `bytes`."""
     return countOf(map(type, items.tolist()), bytes) == len(items)
 
 
@@ -251,7 +251,7 @@ def _cast(array: Array, dtype: DType) -> Array:
         try:
             result = source.astype(target)
         except (OverflowError, ValueError):
-            raise _misfit(array.tolist(), dtype) from None
+            raise _does_not_fit(array.tolist(), dtype) from None
         if _kind(target) in "bi":
             exact = result.astype(np.int8) if target.isbuiltin == 2 else result
             if source.dtype.kind == "f" and target.kind in "iu":
@@ -270,10 +270,10 @@ def _cast(array: Array, dtype: DType) -> Array:
 
 def _require(fits: Array | np.bool_, array: Array, dtype: DType) -> None:
     if np.count_nonzero(fits) != array.size:
-        raise _misfit(array.item(int(np.argmin(fits))), dtype)
+        raise _does_not_fit(array.item(int(np.argmin(fits))), dtype)
 
 
-def _misfit(value: object, dtype: DType) -> Error:
+def _does_not_fit(value: object, dtype: DType) -> Error:
     return InvalidArgumentError(f"{_show(value)} does not fit in {dtype}")
 
 

@@ -28,14 +28,14 @@ def node_name(name: object) -> str:
 
 
 def split_tensor_name(name: object) -> tuple[str, int]:
-    """`"op:1"` as `("op", 1)`. A bare op name means its first output."""
+    """Split `"op:1"` into `("op", 1)`. A bare op name means its first output."""
     if not (match := _TENSOR.fullmatch(_text(name))):
         raise InvalidArgumentError(f"{name!r} is not a tensor name such as 'op:0'")
     return match[1], int(match[2] or 0)
 
 
 def device_name(name: object) -> str:
-    """Check a device's name, and spell out a short one such as `"GPU:0"`."""
+    """Validate a device's name, and expand a short one such as `"GPU:0"`."""
     if _SHORT_DEVICE.fullmatch(checked := _text(name)):
         return f"/device:{checked.upper()}"
     if not _DEVICE.fullmatch(checked):

@@ -15,9 +15,9 @@ MAX_RANK = 254
 
 
 class Shape(tuple[int | None, ...]):
-    """A tuple of sizes that, like TensorFlow's shapes, also equals a list of them."""
+    """A tuple of sizes that, like `tf.TensorShape`, also equals a list of them."""
 
-    __module__ = "genop_runtime"  # What pickles record.
+    __module__ = "genop_runtime"  # The module name that pickles store.
     __slots__ = ()
     __hash__ = tuple.__hash__
 
@@ -33,7 +33,7 @@ def from_dims(dims: Iterable[int]) -> Shape:
 
 
 def to_dims(shape: object) -> list[int] | None:
-    """Check a shape, and write its unknown sizes as -1."""
+    """Validate a shape, and return it with -1 for each unknown size."""
     if shape is None:
         return None
     try:
@@ -53,7 +53,7 @@ def to_dims(shape: object) -> list[int] | None:
     return dims
 
 
-def admits(shape: ShapeLike, other: ShapeLike) -> bool:
+def is_compatible(shape: ShapeLike, other: ShapeLike) -> bool:
     """Whether one tensor could have both shapes."""
     if shape is None or other is None:
         return True
@@ -63,7 +63,7 @@ def admits(shape: ShapeLike, other: ShapeLike) -> bool:
 
 
 def common_shape(shape: Shape | None, other: Shape | None) -> Shape | None:
-    """What is known of a tensor that has one of the two shapes."""
+    """Return the most specific shape that is compatible with both."""
     if shape is None or other is None or len(shape) != len(other):
         return None
     return Shape(a if a == b else None for a, b in zip(shape, other, strict=True))

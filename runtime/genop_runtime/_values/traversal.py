@@ -1,4 +1,4 @@
-"""Walking a graph's edges."""
+"""Graph traversals."""
 
 from collections.abc import Callable, Iterable
 from typing import TypeVar
@@ -6,10 +6,10 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 
-def closure(
+def reachable(
     start: Iterable[Item], neighbours: Callable[[Item], Iterable[Item]]
 ) -> set[Item]:
-    """`start` and everything that can be reached from it."""
+    """Return `start` and every item that can be reached from it."""
     found, pending = set(), list(start)
     while pending:
         if (item := pending.pop()) not in found:
@@ -18,10 +18,10 @@ def closure(
     return found
 
 
-def sources_first(
-    start: Iterable[Item], sources: Callable[[Item], Iterable[Item]]
+def topological_order(
+    start: Iterable[Item], predecessors: Callable[[Item], Iterable[Item]]
 ) -> list[Item]:
-    """The closure of `start`, each item after its sources, as far as cycles allow."""
+    """Return `start` and its ancestors, predecessors first as far as cycles allow."""
     ordered, seen = [], set()
     pending = [(item, False) for item in start][::-1]
     while pending:
@@ -30,5 +30,5 @@ def sources_first(
             ordered.append(item)
         elif item not in seen:
             seen.add(item)
-            pending += [(item, True), *((source, False) for source in sources(item))]
+            pending += [(item, True), *((each, False) for each in predecessors(item))]
     return ordered

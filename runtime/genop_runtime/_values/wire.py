@@ -30,7 +30,7 @@ def real(field: int, value: float) -> bytes:
 
 
 def nested(field: int, payload: bytes) -> bytes:
-    """A string, bytes or message field."""
+    """Encode a string, bytes or message field."""
     tag, size = field << 3 | _LENGTH_DELIMITED, len(payload)
     if tag | size < 0x80:
         return _ONE_BYTE[tag] + _ONE_BYTE[size] + payload

@@ -1,4 +1,4 @@
-"""Telling the kinds of model file apart, and reading those that are protobufs."""
+"""Identifying the kind of a model file, and parsing those that are protobufs."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ AnyPath: TypeAlias = str | os.PathLike[str]
 
 MODEL_FILES = "saved_model.pb", "saved_model.pbtxt"
 CHECKPOINT = Path("variables", "variables")
-"""The prefix of a SavedModel's checkpoint, from its folder."""
+"""The prefix of a SavedModel's checkpoint, relative to its folder."""
 SHARD = r"\.data-\d{5}-of-\d{5}"
 
 _FIRST_FIELD = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#.*+)*+([a-z_]+)\s*[:{<]")
@@ -28,11 +28,11 @@ _TEXT_MESSAGES = {
     b"graph_def": "MetaGraphDef",
     **dict.fromkeys([b"node", b"library", b"version", b"versions"], "GraphDef"),
 }
-_TABLE_END = bytes.fromhex("57fb808b247547db")
+_TABLE_MAGIC = bytes.fromhex("57fb808b247547db")
 
 
 class Kind(Enum):
-    """What a path holds, and what to do with it."""
+    """A kind of model file, with the advice that errors give for it."""
 
     SAVED_MODEL = "a SavedModel", "load it with rt.load_saved_model"
     GRAPH = "a GraphDef", "load it with rt.load_graph"
@@ -58,7 +58,7 @@ class ModelFile(NamedTuple):
     path: Path
     """A SavedModel's folder, a checkpoint's prefix, or else the file."""
     message: GraphHolder | None = None
-    """The GraphDef or MetaGraphDef, which had to be read to be told apart."""
+    """The parsed file, if it had to be parsed to be identified."""
 
 
 def as_path(path: AnyPath) -> Path:
@@ -70,7 +70,7 @@ def as_path(path: AnyPath) -> Path:
 
 
 def identify(path: Path) -> ModelFile | None:
-    """What is at `path`, which may also be any one file of a model or a checkpoint."""
+    """Identify what is at `path`, which may be any file of a model or checkpoint."""
     try:
         return _identify(path)
     except OSError as error:
@@ -79,8 +79,8 @@ def identify(path: Path) -> ModelFile | None:
         raise error.within(str(path)) from None
 
 
-def misplaced(path: Path, found: ModelFile | None, wanted: str) -> Error:
-    """The error for a path that holds something other than what is `wanted`."""
+def wrong_file_error(path: Path, found: ModelFile | None, wanted: str) -> Error:
+    """Return the error for a path that holds something other than `wanted`."""
     if found:
         why = f"it is {found.kind.noun}; {found.kind.advice}"
     elif path.is_file():
@@ -119,24 +119,23 @@ def _identify(path: Path) -> ModelFile | None:
         return ModelFile(Kind.SAVED_MODEL, path.parent)
     if path.name == "checkpoint" and (latest := _checkpoint_in(path.parent)):
         return latest
-    return _by_content(path)
+    return _identify_by_content(path)
 
 
 def _checkpoint_in(folder: Path) -> ModelFile | None:
-    """The one that the folder's state file calls the latest, or else its only one."""
+    """Return the latest checkpoint in the folder's state file, or its only one."""
     indexes = list(folder.glob("*.index"))
     if (state := folder / "checkpoint").is_file():
-        latest = _parse_text(
-            "CheckpointState", state.read_bytes()
-        ).model_checkpoint_path
+        latest = _parse_text("CheckpointState", state.read_bytes())
         # By name alone, since the folder may have moved.
-        indexes = [index for index in indexes if index.stem == Path(latest).name]
+        name = Path(latest.model_checkpoint_path).name
+        indexes = [index for index in indexes if index.stem == name]
     if len(indexes) != 1:
         return None
     return ModelFile(Kind.CHECKPOINT, indexes[0].with_suffix(""))
 
 
-def _by_content(path: Path) -> ModelFile | None:
+def _identify_by_content(path: Path) -> ModelFile | None:
     with path.open("rb") as file:
         start = file.read(8)
     if start.startswith(b"\x89HDF") or (start[:2], path.suffix) == (b"PK", ".keras"):
@@ -145,7 +144,7 @@ def _by_content(path: Path) -> ModelFile | None:
         return ModelFile(Kind.LITE, path)
     check_size(path.stat().st_size)
     data = path.read_bytes()
-    if data.endswith(_TABLE_END):  # The format of TensorFlow 0.x.
+    if data.endswith(_TABLE_MAGIC):  # The format of TensorFlow 0.x.
         return ModelFile(Kind.CHECKPOINT, path)
     if (field := _FIRST_FIELD.match(data)) and field[1] in _TEXT_MESSAGES:
         message = _parse_text(_TEXT_MESSAGES[field[1]], data)
@@ -155,7 +154,7 @@ def _by_content(path: Path) -> ModelFile | None:
 
 
 def parse_model_file(name: str, data: bytes) -> protos.SavedModel:
-    """The content of one of MODEL_FILES."""
+    """Parse the content of one of MODEL_FILES."""
     read = _parse_text if name.endswith("txt") else protos.parse
     model: protos.SavedModel = read("SavedModel", data)
     return model

@@ -1,4 +1,4 @@
-"""A saved `tf.function`: its Python parameters, and the traces that were kept of it."""
+"""Reading a saved `tf.function`: its Python parameters and its traces."""
 
 from __future__ import annotations
 
@@ -17,15 +17,15 @@ _ANY_ARGUMENTS = inspect.signature(lambda *args, **kwargs: None)
 
 
 class Trace(NamedTuple):
-    """The function's graph for one combination of arguments."""
+    """A concrete function: the graph for one combination of arguments."""
 
     name: str
-    """Its FunctionDef, which takes the arguments' tensors and then the captures."""
+    """The name of its FunctionDef, which takes the arguments and then the captures."""
     arguments: Mapping[str, Structure]
-    """By parameter. A Python value in it is one that a call must repeat."""
+    """By parameter name. A call must pass an equal value for any Python value."""
     result: Structure
     captures: tuple[int, ...]
-    """The saved objects that it uses: variables, tables, assets and constants."""
+    """The node ids of the variables, tables, assets and constants that it uses."""
 
     @property
     def form(self) -> Form:
@@ -41,7 +41,7 @@ class FunctionSpec(NamedTuple):
     """The parameters and their defaults, without `self`."""
     traces: tuple[Trace, ...]
     converts: bool
-    """Its dtypes were declared, so arrays of other dtypes are converted to them."""
+    """Whether it has an `input_signature`, to whose dtypes arrays are converted."""
 
 
 def function_spec(
@@ -49,7 +49,7 @@ def function_spec(
 ) -> FunctionSpec:
     """Describe a SavedObject that is a function or a bare concrete function."""
     if saved.HasField("bare_concrete_function"):
-        return _bare(saved.bare_concrete_function, meta_graph)
+        return _bare_function_spec(saved.bare_concrete_function, meta_graph)
     spec, names = saved.function.function_spec, saved.function.concrete_functions
     converts = structure(spec.input_signature) is not None
     try:
@@ -94,30 +94,30 @@ def _trace(
     return Trace(name, arguments, result, tuple(saved.bound_inputs))
 
 
-def _bare(
+def _bare_function_spec(
     bare: protos.SavedObject.BareConcreteFunction, meta_graph: protos.MetaGraphDef
 ) -> FunctionSpec:
-    """One trace, saved without its function. Its Python arguments need no repeating."""
+    """Describe a concrete function saved alone. Its Python arguments are optional."""
     name = bare.concrete_function_name
     try:
         signature = _signature(bare.function_spec)
         trace = _trace(name, signature, meta_graph)
     except (AttributeError, TypeError, ValueError):
-        return _flat(bare, meta_graph)
+        return _flat_function_spec(bare, meta_graph)
     fixed = {k: v for k, v in trace.arguments.items() if not specs_in(v)}
     parameters = [
         parameter.replace(default=fixed.get(key, Parameter.empty))
         for key, parameter in signature.parameters.items()
     ]
-    # A fixed argument may come before a tensor, as no default could in Python.
+    # A fixed argument may precede a tensor, which Python forbids for a default.
     signature = inspect.Signature(parameters, __validate_parameters__=False)
     return FunctionSpec(signature, (trace,), converts=True)
 
 
-def _flat(
+def _flat_function_spec(
     bare: protos.SavedObject.BareConcreteFunction, meta_graph: protos.MetaGraphDef
 ) -> FunctionSpec:
-    """A trace with no Python parameters, as from a TF1 graph, takes tensors."""
+    """Describe a trace without Python parameters, as from TF1: it takes tensors."""
     name = bare.concrete_function_name
     saved = meta_graph.object_graph_def.concrete_functions[name]
     specs = components_in(structure(saved.canonicalized_input_signature))

@@ -1,4 +1,4 @@
-"""Work on GraphDefs that needs no library."""
+"""Queries and edits of GraphDefs that do not need libtensorflow."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from .. import protos
-from .._values.facts import facts
+from .._values.op_traits import traits
 
 
 def source_node(edge: str) -> str:
@@ -32,7 +32,7 @@ def function_bodies(graph_def: protos.GraphDef) -> dict[str, Sequence[protos.Nod
 
 
 def function_attrs(node: protos.NodeDef) -> Iterator[str]:
-    """The names of the functions that a node's attrs refer to."""
+    """Yield the names of the functions that a node's attrs refer to."""
     return functions_in(node.attr.values())
 
 
@@ -45,7 +45,7 @@ def functions_in(attr_values: Iterable[protos.AttrValue]) -> Iterator[str]:
 def op_counts(
     graph_def: protos.GraphDef, *, reachable_only: bool = False
 ) -> Counter[str]:
-    """How often each op type occurs, in the graph and in its function library."""
+    """Count the nodes of each op type, in the graph and its function library."""
     bodies = function_bodies(graph_def)
     unvisited = dict(bodies) if reachable_only else {}
     pending = [graph_def.node, *(() if reachable_only else bodies.values())]
@@ -61,12 +61,12 @@ def op_counts(
 
 
 def output_types(node: protos.NodeDef, op_def: protos.OpDef) -> list[int]:
-    """The DataType of each of a node's outputs."""
+    """Return the DataType of each of a node's outputs."""
     return [code for codes in output_groups(node, op_def).values() for code in codes]
 
 
 def output_groups(node: protos.NodeDef, op_def: protos.OpDef) -> dict[str, list[int]]:
-    """The DataTypes of a node's outputs, by the OpDef's name for each one or list."""
+    """Return the DataTypes of a node's outputs, by the OpDef's output names."""
     attrs = {attr.name: attr.default_value for attr in op_def.attr} | dict(node.attr)
 
     def types(arg: protos.OpDef.ArgDef) -> list[int]:
@@ -79,8 +79,11 @@ def output_groups(node: protos.NodeDef, op_def: protos.OpDef) -> dict[str, list[
 
 
 def rename_variable(node: protos.NodeDef, name: str) -> None:
-    """Keep a variable that is named after its node apart from that node's copies."""
-    if facts(node.op).is_resource_variable:
+    """Set a variable's `shared_name` to `name`, if it was its node's name.
+
+    Otherwise a copy of the node would share the original's value.
+    """
+    if traits(node.op).is_resource_variable:
         shared_name = node.attr["shared_name"]
         if shared_name.s == node.name.encode():
             shared_name.s = name.encode()

@@ -21,11 +21,12 @@ _LOADERS = {
 
 
 def new(kind: str, /, **fields: object) -> Any:
-    """A message of the type called `kind`, such as "OpList"."""
+    """Return a new message of the type called `kind`, such as "OpList"."""
     return message_class(kind)(**fields)
 
 
 def parse(kind: str, data: bytes) -> Any:
+    """Parse a binary message of the type called `kind`."""
     from google.protobuf.message import DecodeError
 
     if not isinstance(data, bytes | bytearray | memoryview):
@@ -56,7 +57,7 @@ def parse_text(kind: str, text: str, *, skip_unknown_fields: bool) -> Any:
 
 
 def graph_message(data: bytes) -> "GraphHolder | None":
-    """Binary data as whichever message it is, of those that hold a graph."""
+    """Parse binary data as a SavedModel, MetaGraphDef or GraphDef, if it is one."""
     from google.protobuf.message import DecodeError
 
     for kind in _LOADERS:
@@ -83,7 +84,7 @@ def message_class(kind: str) -> Any:
 
 @cache
 def _pool() -> "DescriptorPool":
-    # Unlike a generated _pb2 module, a descriptor set suits every protobuf release.
+    # Unlike a generated _pb2 module, a descriptor set works with any protobuf release.
     from google.protobuf.descriptor_pb2 import FileDescriptorSet
     from google.protobuf.descriptor_pool import DescriptorPool
 

@@ -1,4 +1,4 @@
-"""Reading what a SavedModel says of itself, without the library."""
+"""Reading a SavedModel's protobuf, without libtensorflow."""
 
 from __future__ import annotations
 
@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import dtypes, protos
-from .._values.facts import facts
 from .._values.host import Array
+from .._values.op_traits import traits
 from .._values.shapes import Shape
 from ..errors import Error, InvalidArgumentError, NotFoundError
 from . import values
-from .files import MODEL_FILES, Kind, identify, misplaced, parse_model_file
+from .files import MODEL_FILES, Kind, identify, parse_model_file, wrong_file_error
 from .specs import TensorSpec as TensorSpec
 from .specs import tensor_spec
 
 RESERVED_KEYS = "__saved_model_"
-"""What starts the key of a SignatureDef that is no entry point."""
+"""The prefix of SignatureDef keys that TensorFlow uses internally."""
 
 
 class SignatureSpec(NamedTuple):
@@ -33,7 +33,7 @@ class VariableSpec(NamedTuple):
 
 
 class ModelSource(NamedTuple):
-    """A SavedModel's protobuf, as it was when read."""
+    """The bytes of a SavedModel's protobuf file, as they were when it was read."""
 
     file: Path
     data: bytes
@@ -41,7 +41,7 @@ class ModelSource(NamedTuple):
     @staticmethod
     def read(path: Path) -> ModelSource:
         if not (found := identify(path)) or found.kind is not Kind.SAVED_MODEL:
-            raise misplaced(path, found, Kind.SAVED_MODEL.noun)
+            raise wrong_file_error(path, found, Kind.SAVED_MODEL.noun)
         if not found.path.is_dir():
             raise NotFoundError(f"{path} must be named {MODEL_FILES[0]} to be loaded")
         file = next(filter(Path.is_file, map(found.path.joinpath, MODEL_FILES)))
@@ -67,7 +67,7 @@ def read_saved_model(path: Path) -> protos.SavedModel:
 def select_graph(
     model: protos.SavedModel, tags: Collection[str] | None, path: object
 ) -> protos.MetaGraphDef:
-    """The graph with exactly these tags; by default the only or the serving one."""
+    """Return the graph with exactly these tags; by default the only or "serve" one."""
     if tags is None and len(model.meta_graphs) == 1:
         return model.meta_graphs[0]
     wanted = {"serve"} if tags is None else set(tags)
@@ -79,7 +79,7 @@ def select_graph(
 
 
 def signature_defs(meta_graph: protos.MetaGraphDef) -> dict[str, protos.SignatureDef]:
-    """The signatures meant for callers, by key."""
+    """Return the signatures by key, without TensorFlow's internal ones."""
     signatures = sorted(meta_graph.signature_def.items())
     return {k: v for k, v in signatures if not k.startswith(RESERVED_KEYS)}
 
@@ -100,13 +100,13 @@ def tensor_specs(infos: Mapping[str, protos.TensorInfo]) -> dict[str, TensorSpec
 
 
 def is_variable(op_type: str) -> bool:
-    """Whether the op makes a variable, of the resource kind or TF1's older one."""
-    known = facts(op_type)
+    """Whether the op creates a resource variable or a TF1 ref variable."""
+    known = traits(op_type)
     return known.is_resource_variable or known.is_ref_variable
 
 
 def node_variables(graph_def: protos.GraphDef) -> dict[str, VariableSpec]:
-    """A graph's variables, by the names of their nodes."""
+    """Return the spec of each variable in a graph, by its node's name."""
     return {
         node.name: VariableSpec(
             dtypes.from_code(node.attr["dtype"].type),
@@ -118,14 +118,14 @@ def node_variables(graph_def: protos.GraphDef) -> dict[str, VariableSpec]:
 
 
 def asset_defs(meta_graph: protos.MetaGraphDef) -> list[protos.AssetFileDef]:
-    """The AssetFileDefs, which TF1 keeps in a collection."""
+    """Return the AssetFileDefs. TF1 stores them in a collection."""
     collected = collection(meta_graph, "saved_model_assets").any_list.value
     older = [protos.parse("AssetFileDef", item.value) for item in collected]
     return list(meta_graph.asset_file_def) or older
 
 
 def init_ops(meta_graph: protos.MetaGraphDef) -> list[str]:
-    """What must run once the variables are restored."""
+    """Return the names of the ops to run after the variables are restored."""
     key = "__saved_model_init_op"
     if key in meta_graph.signature_def:
         return [meta_graph.signature_def[key].outputs[key].name]
@@ -140,5 +140,5 @@ def init_ops(meta_graph: protos.MetaGraphDef) -> list[str]:
 
 
 def collection(meta_graph: protos.MetaGraphDef, key: str) -> protos.CollectionDef:
-    """A CollectionDef, empty if there is none. Indexing would add one."""
+    """Return a CollectionDef, or an empty one. Indexing would insert it."""
     return meta_graph.collection_def.get(key) or protos.new("CollectionDef")

@@ -1,4 +1,4 @@
-"""The Python objects that a TF2 model was saved from, and their attribute paths."""
+"""A TF2 model's object graph: the saved Python objects and their attribute paths."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _RESOURCE_METHODS = "_create_resource", "_initialize", "_destroy_resource"
 
 
 class ObjectGraph:
-    """Objects go by their numbers. A TF1 model has none."""
+    """The saved objects, identified by node id. It is empty for a TF1 model."""
 
     def __init__(self, meta_graph: protos.MetaGraphDef) -> None:
         self.meta_graph = meta_graph
@@ -28,27 +28,27 @@ class ObjectGraph:
         self.traces = meta_graph.object_graph_def.concrete_functions
         self._children: dict[int, dict[str, int]] = {}
 
-    def kind(self, number: int) -> str:
-        return str(self.nodes[number].WhichOneof("kind"))
+    def kind(self, node_id: int) -> str:
+        return str(self.nodes[node_id].WhichOneof("kind"))
 
-    def children(self, number: int) -> Mapping[str, int]:
-        if number not in self._children:
-            children = self.nodes[number].children if self.nodes else ()
-            self._children[number] = {c.local_name: c.node_id for c in children}
-        return self._children[number]
+    def children(self, node_id: int) -> Mapping[str, int]:
+        if node_id not in self._children:
+            children = self.nodes[node_id].children if self.nodes else ()
+            self._children[node_id] = {c.local_name: c.node_id for c in children}
+        return self._children[node_id]
 
     def follow(self, names: Iterable[str]) -> int | None:
-        """The object at the end of a path of attributes, keys and list positions."""
-        number = ROOT
+        """Return the object at a path of attributes, dict keys and list indices."""
+        node_id = ROOT
         for name in names:
-            if name not in (children := self.children(number)):
+            if name not in (children := self.children(node_id)):
                 return None
-            number = children[name]
-        return number
+            node_id = children[name]
+        return node_id
 
     @cached_property
     def paths(self) -> dict[int, str]:
-        """The shortest path to each object, as in the keys of its checkpoint."""
+        """The shortest path to each object, as used in checkpoint keys."""
         paths, pending = {ROOT: ""}, [ROOT]
         for parent in pending:
             for name, child in self.children(parent).items():
@@ -64,15 +64,16 @@ class ObjectGraph:
 
     @cached_property
     def variables(self) -> dict[str, int]:
-        """Each variable once, by its shortest path."""
+        """The node id of each variable, by its shortest path."""
         return {p: n for n, p in self.paths.items() if self.kind(n) == "variable"}
 
     def find_variable(self, key: str) -> int | None:
-        """By any of its paths, or else by a name that no other variable has."""
+        """Find a variable by any of its paths, or else by its name if unique."""
         if key in self.variables:
             return self.variables[key]
-        if (number := self.follow(key.split("."))) and self.kind(number) == "variable":
-            return number
+        node_id = self.follow(key.split("."))
+        if node_id and self.kind(node_id) == "variable":
+            return node_id
         named = [
             n for n in self.variables.values() if self.nodes[n].variable.name == key
         ]
@@ -80,7 +81,7 @@ class ObjectGraph:
 
     @cached_property
     def functions(self) -> dict[str, int]:
-        """The functions that have a trace, less signatures and TensorFlow's own."""
+        """The functions that have a trace, except signatures and internal ones."""
         signatures = self.follow(["signatures"])
         return {
             _join(path, name): child
@@ -92,52 +93,50 @@ class ObjectGraph:
         }
 
     def find_function(self, key: str) -> int | None:
-        """By any of its paths. A callable object stands for its `__call__`."""
-        if number := self.functions.get(key) or self.follow(key.split(".")):
-            number = self.children(number).get("__call__", number)
-        return number if number and self.kind(number) in _FUNCTIONS else None
+        """Find a function by any path. For a callable object, find its `__call__`."""
+        if node_id := self.functions.get(key) or self.follow(key.split(".")):
+            node_id = self.children(node_id).get("__call__", node_id)
+        return node_id if node_id and self.kind(node_id) in _FUNCTIONS else None
 
-    def trace_names(self, number: int) -> list[str]:
-        saved = self.nodes[number]
+    def trace_names(self, node_id: int) -> list[str]:
+        saved = self.nodes[node_id]
         bare = saved.bare_concrete_function.concrete_function_name
         return [bare] if bare else list(saved.function.concrete_functions)
 
-    def function(self, number: int) -> FunctionSpec:
-        from .functions import function_spec  # No signature needs it.
+    def function(self, node_id: int) -> FunctionSpec:
+        from .functions import function_spec  # Calling a signature does not need it.
 
-        return function_spec(self.nodes[number], self.meta_graph)
+        return function_spec(self.nodes[node_id], self.meta_graph)
 
-    def owner(self, checkpoint_key: str) -> int | None:
-        """The object whose state a checkpoint holds under this key."""
+    def find_by_checkpoint_key(self, checkpoint_key: str) -> int | None:
+        """Return the object whose state a checkpoint holds under this key."""
         path, is_state, _ = f"/{checkpoint_key}".partition("/.ATTRIBUTES/")
         path, is_slot, slot_path = path.partition("/.OPTIMIZER_SLOT")
-        number = self.follow(_names(path)) if is_state else None
+        node_id = self.follow(_split_key_path(path)) if is_state else None
         if not is_slot:
-            return number
-        *optimizer_path, name = _names(slot_path)
+            return node_id
+        *optimizer_path, name = _split_key_path(slot_path)
         optimizer = self.follow(filter(None, optimizer_path))
         for slot in () if optimizer is None else self.nodes[optimizer].slot_variables:
-            if (slot.original_variable_node_id, slot.slot_name) == (number, name):
+            if (slot.original_variable_node_id, slot.slot_name) == (node_id, name):
                 return int(slot.slot_variable_node_id)
         return None
 
 
 def function_specs(meta_graph: protos.MetaGraphDef) -> dict[str, FunctionSpec]:
-    """What `model.functions` lists."""
+    """Return the spec of each function in `model.functions`."""
     objects = ObjectGraph(meta_graph)
     return {path: objects.function(n) for path, n in objects.functions.items()}
 
 
 def variable_specs(meta_graph: protos.MetaGraphDef) -> dict[str, VariableSpec]:
-    """What `model.variables` lists."""
+    """Return the spec of each variable in `model.variables`."""
     if not (objects := ObjectGraph(meta_graph)).nodes:
         return node_variables(meta_graph.graph_def)
     saved = {path: objects.nodes[n].variable for path, n in objects.variables.items()}
     return {
-        path: VariableSpec(
-            dtypes.from_code(variable.dtype), values.shape(variable.shape)
-        )
-        for path, variable in saved.items()
+        path: VariableSpec(dtypes.from_code(v.dtype), values.shape(v.shape))
+        for path, v in saved.items()
     }
 
 
@@ -145,8 +144,8 @@ def _join(path: str, name: str) -> str:
     return f"{path}.{name}" if path else name
 
 
-def _names(key_path: str) -> list[str]:
-    """The names in "/a/b", where ".." stands for a dot and ".S" for a slash."""
+def _split_key_path(key_path: str) -> list[str]:
+    """Split "/a/b" into names, in which ".." encodes a dot and ".S" a slash."""
     names = key_path.split("/")[1:] if key_path != "/" else []
     if "." not in key_path:
         return names

@@ -1,4 +1,4 @@
-"""What a model takes and gives: tensors, composites of them, and nests of those."""
+"""Specs of a model's inputs and outputs: tensors, composite tensors, and nests."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class TensorSpec(NamedTuple):
     """An input or an output of a signature or of a saved function."""
 
     name: str
-    """The graph's tensor; empty for a composite value, and in a saved function."""
+    """The tensor's name in the graph; empty for a composite, or in a function."""
     dtype: DType | None
     """The type of its elements; None for a composite of an unknown kind."""
     shape: Shape | None
@@ -38,7 +38,7 @@ class TensorSpec(NamedTuple):
 
     @property
     def components(self) -> tuple[TensorSpec, ...]:
-        """The dense tensors that carry the value, in TensorFlow's order."""
+        """The dense tensors that make up the value, in TensorFlow's order."""
         return (self,)
 
     def __str__(self) -> str:
@@ -46,7 +46,7 @@ class TensorSpec(NamedTuple):
 
 
 class CompositeSpec(TensorSpec):
-    """A value that several tensors carry.
+    """The spec of a composite tensor, which is made of several dense ones.
 
     A ragged one has its flat values, then each level's row splits from the outermost.
     A sparse one has its indices, values and dense shape.
@@ -95,13 +95,11 @@ class CompositeSpec(TensorSpec):
 
 
 def tensor_spec(info: protos.TensorInfo) -> TensorSpec:
-    """The spec in a signature's TensorInfo."""
+    """Convert a signature's TensorInfo to a spec."""
     if info.HasField("composite_tensor"):
         spec = _composite(info.composite_tensor.type_spec)
-        components = components_in(
-            [*map(tensor_spec, info.composite_tensor.components)]
-        )
-        return CompositeSpec(spec.kind, spec.dtype, spec.shape, components)
+        parts = [*map(tensor_spec, info.composite_tensor.components)]
+        return CompositeSpec(spec.kind, spec.dtype, spec.shape, components_in(parts))
     dtype = dtypes.from_code(info.dtype) if info.dtype else None
     shape = values.shape(info.tensor_shape) if info.HasField("tensor_shape") else None
     if not info.HasField("coo_sparse"):
@@ -112,7 +110,7 @@ def tensor_spec(info: protos.TensorInfo) -> TensorSpec:
 
 
 def structure(proto: protos.StructuredValue) -> Structure:
-    """The content of a StructuredValue. A dict's keys come sorted."""
+    """Decode a StructuredValue. A dict's keys are sorted."""
     content = (kind := proto.WhichOneof("kind")) and getattr(proto, kind)
     match kind:
         case "none_value":
@@ -122,9 +120,7 @@ def structure(proto: protos.StructuredValue) -> Structure:
         case "tuple_value":
             return tuple(map(structure, content.values))
         case "dict_value":
-            return {
-                key: structure(content.fields[key]) for key in sorted(content.fields)
-            }
+            return {k: structure(content.fields[k]) for k in sorted(content.fields)}
         case "named_tuple_value":
             fields = {pair.key: structure(pair.value) for pair in content.values}
             return _named_tuple(content.name, *fields)(*fields.values())
@@ -192,7 +188,7 @@ def _composite(proto: protos.TypeSpecProto) -> TensorSpec:
     if proto.type_spec_class == proto.RAGGED_TENSOR_SPEC:
         return _ragged(*state[:4])
     components = components_in(state)
-    if len(components) != proto.num_flat_components:  # Its state is not its fields.
+    if len(components) != proto.num_flat_components:  # The state omits components.
         components = [TensorSpec("", None, None)] * proto.num_flat_components
     kind = proto.type_spec_class_name.removesuffix("Spec").removesuffix(".")
     return CompositeSpec(kind, None, None, components)
@@ -221,6 +217,5 @@ def _ragged(
         return TensorSpec("", dtype, shape)
     inner = None if shape is None else Shape([None, *shape[levels + 1 :]])
     row_splits = [TensorSpec("", splits, Shape([None]))] * levels
-    return CompositeSpec(
-        "ragged", dtype, shape, [TensorSpec("", dtype, inner), *row_splits]
-    )
+    components = TensorSpec("", dtype, inner), *row_splits
+    return CompositeSpec("ragged", dtype, shape, components)

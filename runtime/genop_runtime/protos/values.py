@@ -31,10 +31,10 @@ _ELEMENT_FIELDS = {
 def attr_value(
     value: protos.AttrValue, function: Callable[[str], object] = str
 ) -> Value:
-    """An AttrValue's content. Strings are `str` if they are UTF-8, else `bytes`.
+    """Decode an AttrValue. Strings are `str` if they are UTF-8, else `bytes`.
 
     Args:
-        function: Gives what is to stand for the function of a given name.
+        function: Maps the name in a function attr to the value to return.
     """
 
     def read(field: str, item: Value) -> object:
@@ -47,7 +47,7 @@ def attr_value(
 
 
 def element(field: str, item: Value) -> Value:
-    """The content of one of AttrValue's fields, or one item of its list form."""
+    """Decode one of AttrValue's fields, or one item of its list form."""
     return _READERS[field](item) if field in _READERS else item
 
 
@@ -90,7 +90,7 @@ def _elements(proto: protos.TensorProto, dtype: dtypes.DType, count: int) -> Arr
 
 
 def _split_strings(content: bytes, count: int) -> list[bytes]:
-    """Packed strings: all their sizes as varints, then all their bytes."""
+    """Decode strings in `tensor_content`: all sizes as varints, then all bytes."""
     sizes: list[int] = []
     position = size = shift = 0
     while len(sizes) < count:

@@ -44,7 +44,7 @@ def echo(s, tmp_path):
     return "echo"
 
 
-def test_each_dtype_comes_back_as_it_went(run, cli, echo):
+def test_each_dtype_round_trips(run, cli, echo):
     for name, value in VALUES.items():
         flags = "--signature", name
         assert run(echo, *flags, x=json.dumps(value)) == {"file": value}
@@ -137,7 +137,7 @@ def test_saved_functions_and_tags(run, zoo):
     ],
     ids=lambda text: text[:50],
 )
-def test_what_is_refused(cli, zoo, tmp_path, command, why):
+def test_bad_arguments_are_refused(cli, zoo, tmp_path, command, why):
     np.save("pickled.npy", np.array([None]))
     np.savez("two.npz", a=1, b=2)
     for name in "cut.npy", "cut.npz":

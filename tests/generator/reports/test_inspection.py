@@ -16,7 +16,7 @@ def test_inspect(cli, models, graph_def, tmp_path):
     assert "not a SavedModel" in cli("inspect", ".", status=2).stderr
 
 
-def test_all_that_a_model_has_is_shown(cli, zoo):
+def test_every_part_of_a_model_is_shown(cli, zoo):
     for name, expected in {
         "hub": [
             "  function __call__(x, training=False, *, scale=1.5)",

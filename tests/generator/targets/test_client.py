@@ -14,7 +14,7 @@ import genop_ops as ops
 import genop_runtime as rt
 from genop.targets.client.names import python_names
 from genop_runtime.protos.models import read_saved_model
-from tests.runtime.models.replay import EACH_MODEL, X, assert_same, recorded, revived
+from tests.runtime.models.replay import EACH_MODEL, X, assert_same, decoded, recorded
 from tests.support import FIXTURES, ROOT, import_package, run, snapshot
 
 AWKWARD = [
@@ -45,25 +45,29 @@ def save(folder, signatures):
     return folder
 
 
-def as_named(result):
+def as_client_result(result):
     """What a client makes of a result, as nested tuples."""
     if isinstance(result, dict):
-        return tuple(as_named(result[key]) for key in sorted(result))
-    return tuple(map(as_named, result)) if isinstance(result, list | tuple) else result
+        return tuple(as_client_result(result[key]) for key in sorted(result))
+    return (
+        tuple(map(as_client_result, result))
+        if isinstance(result, list | tuple)
+        else result
+    )
 
 
 @pytest.mark.parametrize("name", EACH_MODEL)
 def test_each_call_agrees_with_tensorflow(client, zoo, name):
     with client(zoo / name)(zoo / name) as model:
         for kind, key, *call in recorded(zoo)[name]:
-            args, kwargs, expected = revived(call)
+            args, kwargs, expected = decoded(call)
             if kind == "variable":
                 result = model.saved_model.variables[key]
             else:
                 clashes = kind == "function" and key in model.saved_model.signatures
                 method = getattr(model, key.replace(".", "_") + "_function" * clashes)
                 result = method(*args, **kwargs)
-            assert_same(as_named(result), as_named(expected))
+            assert_same(as_client_result(result), as_client_result(expected))
     with pytest.raises(rt.FailedPreconditionError, match="closed"):
         model.saved_model.session.devices()
 
@@ -163,19 +167,19 @@ def test_functions_that_no_longer_fit(client, zoo, tmp_path):
     ]
 
 
-def test_check_follows_the_interface_alone(cli, tmp_path):
+def test_check_compares_only_the_interface(cli, tmp_path):
     signature = {"f": ({"x": (rt.float32, [1])}, ["y"])}
-    first, twin = (save(tmp_path / name, signature) for name in "ab")
+    first, second = (save(tmp_path / name, signature) for name in "ab")
     other = save(tmp_path / "c", {"f": ({"x": (rt.float32, [2])}, ["y"])})
     assert "missing" in cli("client", first, "--out", "p", "--check", status=1).stdout
     assert "1 signature and 0 functions" in cli("client", first, "--out", "p").stdout
     before = snapshot(tmp_path / "p")
-    cli("client", twin, "--out", "p", "--check")
+    cli("client", second, "--out", "p", "--check")
     assert "changed" in cli("client", other, "--out", "p", "--check", status=1).stdout
     assert snapshot(tmp_path / "p") == before
 
 
-def test_choosing_entries_and_graphs(cli, client, zoo):
+def test_choosing_entry_points_and_graphs(cli, client, zoo):
     load = client(zoo / "hub", "--include", "s*", "--exclude", "shifted")
     assert [name for name in vars(load) if name[0] != "_"] == ["scaled"]
     load = client(zoo / "tf1_two_graphs", "--tag", "train")

@@ -83,8 +83,8 @@ def record(folder, model, x, variables):
         tape.watch(x := tf.constant(x))
         loss = tf.reduce_sum(tf.sin(model(x)))
     sources = {"x": x} | variables
-    slopes = tape.gradient(loss, {k: v for k, v in sources.items() if is_float(v)})
-    found = {k: tf.convert_to_tensor(v) for k, v in slopes.items() if v is not None}
+    grads = tape.gradient(loss, {k: v for k, v in sources.items() if is_float(v)})
+    found = {k: tf.convert_to_tensor(v) for k, v in grads.items() if v is not None}
     np.savez(f"{folder}.npz", point=x, **found)
 
 
@@ -95,19 +95,19 @@ def is_float(x):
 def attention_losses(tokens, initial):
     """examples/attention.py, as one writes it in TensorFlow."""
     weights = list(map(tf.Variable, initial))
-    words, places, query, key, value, out = weights
+    words, positions, query, key, value, out = weights
     adam = tf.compat.v1.train.AdamOptimizer(0.01, epsilon=1e-7)
     for _ in range(100):
         with tf.GradientTape() as tape:
-            x = tf.gather(words, tokens) + places
+            x = tf.gather(words, tokens) + positions
             scores = tf.matmul(x @ query, x @ key, adjoint_b=True) / 4
             logits = tf.nn.softmax(scores) @ (x @ value) @ out
             errors = tf.nn.sparse_softmax_cross_entropy_with_logits(
                 tokens[:, ::-1], logits
             )
             loss = tf.reduce_mean(errors)
-        slopes = map(tf.convert_to_tensor, tape.gradient(loss, weights))
-        adam.apply_gradients(zip(slopes, weights))
+        grads = map(tf.convert_to_tensor, tape.gradient(loss, weights))
+        adam.apply_gradients(zip(grads, weights))
         yield float(loss)
 
 

@@ -40,8 +40,8 @@ class Trial:
     def results(self, s, *xs):
         return self.case.results(self.call(s, *xs))
 
-    def slopes(self, s, function, xs, seeds):
-        _, found = rt.value_and_gradients(s, function, xs, seeds)
+    def grads(self, s, function, xs, grad_ys):
+        _, found = rt.value_and_gradients(s, function, xs, grad_ys)
         return [
             (
                 ops.zeros_like(s, x.read(s) if isinstance(x, rt.Variable) else x)
@@ -69,19 +69,19 @@ class Derivative:
     def __init__(self, case, order):
         self.case, self.order = case, order
         trial = Trial(case, "eager")
-        self._inner_seeds = weights(trial.run(trial.results(trial.scope, *trial.xs)))
+        self._inner_grad_ys = weights(trial.run(trial.results(trial.scope, *trial.xs)))
         self.values = self._values(case.point)
-        self.seeds = weights(self.values)
+        self.grad_ys = weights(self.values)
         assert self.values and case.point, "the case has nothing to differentiate"
 
     def _function(self, trial):
         def squares(s, *xs):
             return [y * y for y in trial.results(s, *xs)]
 
-        def slopes(s, *xs):
-            return trial.slopes(s, squares, xs, self._inner_seeds)
+        def grads(s, *xs):
+            return trial.grads(s, squares, xs, self._inner_grad_ys)
 
-        return trial.results if self.order == 1 else slopes
+        return trial.results if self.order == 1 else grads
 
     def _values(self, point):
         trial = Trial(self.case, "eager", point)
@@ -89,14 +89,14 @@ class Derivative:
 
     def by_rules(self, mode):
         trial = Trial(self.case, mode)
-        found = trial.slopes(trial.scope, self._function(trial), trial.xs, self.seeds)
+        found = trial.grads(trial.scope, self._function(trial), trial.xs, self.grad_ys)
         for x, dx in zip(trial.xs, found):
             assert dx.dtype is x.dtype
             assert dx.shape == x.shape or mode.startswith("unknown")
         return trial.run(found)
 
     def by_differences(self, index, step):
-        """Random directions for one input, each with the weighted results' slopes."""
+        """Random directions for one input, each with a directional derivative."""
         random, point = np.random.RandomState(2), self.case.point
         x = array_of(point[index])
 
@@ -111,10 +111,10 @@ class Derivative:
             direction = normal(*x.shape, dtype=x.dtype, random=random)
             ahead, behind = values(step * direction), values(-step * direction)
             moves = ahead != behind  # The others may be infinite, or huge.
-            seeds, ahead, behind = (
-                v[moves] for v in (_joined(self.seeds), ahead, behind)
+            grad_ys, ahead, behind = (
+                v[moves] for v in (_joined(self.grad_ys), ahead, behind)
             )
-            yield direction, np.vdot(seeds, ahead - behind).real / (2 * step), ahead
+            yield direction, np.vdot(grad_ys, ahead - behind).real / (2 * step), ahead
 
 
 def _joined(arrays):

@@ -34,25 +34,25 @@ def plain(value):
     return tf.as_dtype(value.code) if isinstance(value, rt.DType) else value
 
 
-def slopes(function, xs):
+def grads(function, xs):
     with tf.GradientTape() as tape:
         tape.watch(xs)
         ys = function(xs)
-    seeds = [tf.constant(w) for w in weights([np.asarray(y) for y in ys])]
-    found = tape.gradient(ys, xs, seeds, unconnected_gradients="zero")
+    grad_ys = [tf.constant(w) for w in weights([np.asarray(y) for y in ys])]
+    found = tape.gradient(ys, xs, grad_ys, unconnected_gradients="zero")
     return list(map(tf.convert_to_tensor, found))
 
 
 def answers(case):
     """The gradients of each order, or what went wrong."""
 
-    def slopes_of_squares(xs):
-        return slopes(lambda xs: [y * y for y in apply(case, xs)], xs)
+    def grads_of_squares(xs):
+        return grads(lambda xs: [y * y for y in apply(case, xs)], xs)
 
-    functions = [lambda xs: apply(case, xs), slopes_of_squares][: 1 + case.how.second]
+    functions = [lambda xs: apply(case, xs), grads_of_squares][: 1 + case.how.second]
     try:
         xs = list(map(source, case.point))
-        return [list(map(np.asarray, slopes(f, xs))) for f in functions]
+        return [list(map(np.asarray, grads(f, xs))) for f in functions]
     except Exception as error:
         return repr(error)
 

@@ -42,13 +42,13 @@ def masked(s, x):
     ],
     ids="rank dilations explicit mean axis indices ones mask".split(),
 )
-def test_what_tensorflows_cc_gradients_get_wrong(s, e, build, shapes):
+def test_cases_that_tensorflows_cpp_gradients_get_wrong(s, e, build, shapes):
     point = [draw(*shape) for shape in shapes]
     rt.check_gradients(build, *point)
     _, expected = rt.value_and_gradients(e, lambda *xs: build(*xs) ** 2, point)
     xs = [ops.placeholder(s, rt.float64) for _ in point]
-    slopes = rt.gradients(s, build(s, *xs) ** 2, xs)
-    for dx, eager in zip(evaluate(s, slopes, dict(zip(xs, point))), expected):
+    grads = rt.gradients(s, build(s, *xs) ** 2, xs)
+    for dx, eager in zip(evaluate(s, grads, dict(zip(xs, point))), expected):
         np.testing.assert_allclose(dx, eager.numpy(), atol=1e-12)
 
 
@@ -58,7 +58,7 @@ def test_a_result_that_feeds_another(s):
     assert evaluate(s, rt.gradients(s, [h, x + h], x)) == [13]
 
 
-def test_many_outputs_take_as_few_nodes_as_some():
+def test_node_count_does_not_grow_with_outputs():
     def nodes_added(count):
         s = rt.Scope()
         x = s.constant(np.ones(count))
@@ -91,7 +91,7 @@ def reweighted_eig(s, a):
 @pytest.mark.parametrize("dtype", [float, complex])
 @pytest.mark.parametrize("shape", [(3, 2), (2, 2), (2, 3)], ids=str)
 @pytest.mark.parametrize("build", [cholesky_of_gram, reweighted_svd, reweighted_eig])
-def test_factors_in_a_use_that_leaves_nothing_open(build, shape, dtype):
+def test_factorizations_in_phase_invariant_functions(build, shape, dtype):
     rt.check_gradients(build, draw(*shape, dtype=dtype))
 
 
@@ -114,13 +114,13 @@ def test_an_op_that_only_old_graphs_have(s):
         old.node.add(name=name, op=op, input=inputs).attr[attr].type = rt.float32.code
     s.graph.import_graph_def(old.SerializeToString())
     x, y = s.graph.tensor("x:0"), s.graph.tensor("y:0")
-    [slope] = rt.gradients(s, y, x, [2.0, 3.0])
-    assert evaluate(s, slope, {x: [0.1, 0.7]}).tolist() == [2, 3]
+    [grad] = rt.gradients(s, y, x, [2.0, 3.0])
+    assert evaluate(s, grad, {x: [0.1, 0.7]}).tolist() == [2, 3]
 
 
 @pytest.mark.parametrize("convolve", [ops.conv2d, ops.depthwise_conv2d_native])
-def test_a_filter_that_fits_nowhere(e, convolve):
+def test_a_filter_larger_than_its_input(e, convolve):
     x, w = draw(2, 2, 6, 3), draw(3, 2, 3, 2)
-    y, slopes = rt.value_and_gradients(e, lambda *xs: convolve(*xs, **IMAGES), [x, w])
+    y, grads = rt.value_and_gradients(e, lambda *xs: convolve(*xs, **IMAGES), [x, w])
     assert y.shape[1] == 0
-    assert not any(dx.numpy().any() for dx in slopes)
+    assert not any(dx.numpy().any() for dx in grads)

@@ -8,7 +8,7 @@ import pytest
 
 import genop_ops as ops
 import genop_runtime as rt
-from genop_runtime._values.traversal import closure
+from genop_runtime._values.traversal import reachable
 from tests.runtime.program.test_order import execute
 from tests.support import evaluate
 
@@ -80,10 +80,10 @@ class Genop:
         return ops.case(s, index, [], [rt.float64], functions)[0]
 
     def loop(self, s, n, x, y, body):
-        trips = ops.cast(s, x[0] > 0, rt.int32) + n
+        iterations = ops.cast(s, x[0] > 0, rt.int32) + n
         _, x, y = rt.while_loop(
             s,
-            lambda s, i, x, y: i < trips,
+            lambda s, i, x, y: i < iterations,
             lambda s, i, x, y: (i + 1, ops.tanh(s, body(s, x, y)), x),
             [0, x, y],
         )
@@ -138,10 +138,10 @@ def test_random_programs_against_finite_differences(seed):
             return called(s, lambda s, x: execute(machine, s, statements, [x]), x)
 
         y, found = rt.value_and_gradients(scope, main, [POINT[0], *machine.weights])
-        slopes = [scope.constant(np.zeros(2)) if dx is None else dx for dx in found]
-        counted = machine.counted.read(scope.with_control_dependencies(y, *slopes))
-        count, *slopes = run(scope, [counted, *slopes])
-        np.testing.assert_allclose(np.ravel(slopes), expected, 1e-5, 1e-7)
+        grads = [scope.constant(np.zeros(2)) if dx is None else dx for dx in found]
+        counted = machine.counted.read(scope.with_control_dependencies(y, *grads))
+        count, *grads = run(scope, [counted, *grads])
+        np.testing.assert_allclose(np.ravel(grads), expected, 1e-5, 1e-7)
         assert count == plain.counted, "an effect was repeated"
 
 
@@ -150,19 +150,19 @@ through = pytest.mark.parametrize("through", [called, branched, looped])
 
 @through
 def test_second_derivatives(scope, through):
-    def slope(s, x):
+    def grad(s, x):
         cubed = rt.value_and_gradients(s, lambda s, x: through(s, cube, x), [x])
         return cubed[1][0]
 
     def cube(s, x):
         return x * x * x
 
-    first, [second] = rt.value_and_gradients(scope, slope, [2.0])
+    first, [second] = rt.value_and_gradients(scope, grad, [2.0])
     assert run(scope, [first, second]) == [12, 12]
 
 
 @through
-def test_what_is_off_the_path_gets_none_and_needs_no_rule(scope, through):
+def test_unconnected_inputs_get_none_and_need_no_rule(scope, through):
     def body(s, x):
         return x * ops.stop_gradient(s, ops.next_after(s, x, x)) + ops.floor(s, other)
 
@@ -178,7 +178,7 @@ def test_what_is_off_the_path_gets_none_and_needs_no_rule(scope, through):
 
 @through
 @pytest.mark.parametrize("fault", ["random", "writes", "later write", "no rule"])
-def test_unsound_bodies_are_refused(scope, through, fault):
+def test_bodies_that_cannot_be_recomputed_are_refused(scope, through, fault):
     w = rt.Variable(scope, 2.0)
 
     def body(s, x):
@@ -214,8 +214,8 @@ def test_no_update_starts_before_every_gradient_has_read_its_variables(
     y = x = ops.placeholder(s, rt.float64, shape=[None, 2])
     for _ in range(calls):
         y = called(s, lambda s, x: x @ a.read(s) @ b.read(s) @ c.read(s), y)
-    slopes = rt.gradients(s, y * y, weights)
-    updates = [w.assign_sub(s, 0.1 * dw) for w, dw in zip(weights, slopes)]
+    grads = rt.gradients(s, y * y, weights)
+    updates = [w.assign_sub(s, 0.1 * dw) for w, dw in zip(weights, grads)]
     with rt.Session(s.graph, config=rt.Config(place_pruned_graph=pruned)) as session:
         session.initialize()
         _, metadata = session.trace(updates, {x: np.ones((1, 2))})
@@ -226,7 +226,7 @@ def test_no_update_starts_before_every_gradient_has_read_its_variables(
         return [source.lstrip("^").partition(":")[0] for source in nodes[name].input]
 
     for update in updates:
-        assert readers and readers <= closure([update.name], sources)
+        assert readers and readers <= reachable([update.name], sources)
 
 
 def test_a_loop_variable_may_change_its_shape(s):
@@ -237,15 +237,15 @@ def test_a_loop_variable_may_change_its_shape(s):
         lambda s, i, items: (i + 1, ops.concat_v2(s, [items, items[-1:] * x], 0)),
         [0, x],
     )
-    [slope] = rt.gradients(s, powers, x)
-    assert slope.shape == (1,) and run(s, slope) == 1 + 4 + 12 + 32
+    [grad] = rt.gradients(s, powers, x)
+    assert grad.shape == (1,) and run(s, grad) == 1 + 4 + 12 + 32
 
 
 def test_a_gradient_within_a_branch_reaches_the_outer_graph(s):
     x = s.constant(3.0)
     y = called(s, lambda s, x: x * x, x)
-    slope = rt.cond(s, x > 0, lambda s: rt.gradients(s, y * x, x)[0], lambda s: x)
-    assert run(s, slope) == 27
+    grad = rt.cond(s, x > 0, lambda s: rt.gradients(s, y * x, x)[0], lambda s: x)
+    assert run(s, grad) == 27
 
 
 def test_tensor_lists():

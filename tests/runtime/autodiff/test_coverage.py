@@ -1,4 +1,4 @@
-"""Which ops have a rule, and what serves those that have none."""
+"""Which ops have a rule, and the fallback for those that have none."""
 
 from fnmatch import filter as matching
 
@@ -32,13 +32,13 @@ def cc_gradients(built_once):
 
 
 def test_most_ops_with_a_gradient_in_python_have_a_rule(public):
-    listing = """
+    code = """
         import tensorflow as tf
         from tensorflow.python.framework.ops import _gradient_registry as gradients
 
         print(*(op for op in gradients.list() if gradients.lookup(op)))
     """
-    theirs = public.intersection(python(listing).stdout.split())
+    theirs = public.intersection(python(code).stdout.split())
     assert built_in_rules().keys() <= public
     ours = set(filter(rt.has_gradient, theirs))
     assert len(ours) >= 300
@@ -48,7 +48,7 @@ def test_most_ops_with_a_gradient_in_python_have_a_rule(public):
 
 
 def test_every_op_with_a_gradient_in_cc_has_a_rule(public, cc_gradients):
-    listing = """
+    code = """
         import ctypes, sys
         import genop_runtime as rt
 
@@ -57,7 +57,7 @@ def test_every_op_with_a_gradient_in_cc_has_a_rule(public, cc_gradients):
         has.restype = ctypes.c_bool
         print(*(op for op in sys.argv[2:] if has(op.encode())))
     """
-    theirs = python(listing, cc_gradients, *public).stdout.split()
+    theirs = python(code, cc_gradients, *public).stdout.split()
     assert len(theirs) >= 143
     assert [op for op in theirs if not rt.has_gradient(op)] == []
 
@@ -87,7 +87,7 @@ def test_a_custom_op_falls_back_on_its_cc_gradient(cc_gradients, tmp_path):
     python(program, cwd=tmp_path)
 
 
-def test_tensorflows_own_ops_do_not(s):
+def test_built_in_ops_never_use_their_cpp_gradients(s):
     # The registry in C++ would say that nothing flows here, which is false.
     x = s.constant(2.0)
     with pytest.raises(rt.NotFoundError, match=r"Range.*register_gradient"):

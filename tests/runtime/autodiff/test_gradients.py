@@ -49,10 +49,10 @@ def test_stopped_and_unconnected_inputs_give_none(s):
 
 def test_repeated_and_higher_gradients(s):
     x = s.constant(2.0)
-    [slope] = rt.gradients(s, ops.mul(s, ops.square(s, x), x), x)
-    [curvature] = rt.gradients(s, slope, x)
+    [grad] = rt.gradients(s, ops.mul(s, ops.square(s, x), x), x)
+    [curvature] = rt.gradients(s, grad, x)
     [seven] = rt.gradients(s, x, x, 7.0)
-    assert evaluate(s, [slope, curvature, seven]) == [12, 12, 7]
+    assert evaluate(s, [grad, curvature, seven]) == [12, 12, 7]
 
 
 def test_an_op_without_a_gradient_is_named(s):
@@ -77,14 +77,14 @@ def test_eager_scopes_have_no_gradients(e):
 
 def test_gradients_within_a_loop_body(s):
     def descend(s, x):
-        [slope] = rt.gradients(s, ops.square(s, x), x)
-        return ops.sub(s, x, ops.mul(s, slope, 0.25))
+        [grad] = rt.gradients(s, ops.square(s, x), x)
+        return ops.sub(s, x, ops.mul(s, grad, 0.25))
 
     result = rt.while_loop(s, lambda s, x: ops.greater(s, x, 1), descend, [8.0])
     assert evaluate(s, result) == [1]
 
 
-def test_a_bare_y_takes_a_bare_weight(s):
+def test_a_single_y_takes_a_single_weight(s):
     x = s.constant([[1.0, 1.0]])
     [gradient] = rt.gradients(s, ops.neg(s, x), x, [[1.0, 2.0]])
     assert evaluate(s, gradient).tolist() == [[-1, -2]]

@@ -12,10 +12,10 @@ from tests.support import FIXTURES, evaluate, run
 @pytest.mark.wheel
 def test_the_graphs_of_common_layers(tmp_path):
     run(sys.executable, FIXTURES / "keras_gradients.py", path := tmp_path / "layers")
-    for layer, (graph, loss, point, slopes) in pickle.loads(path.read_bytes()).items():
+    for layer, (graph, loss, point, grads) in pickle.loads(path.read_bytes()).items():
         s = rt.Scope()
         s.graph.import_graph_def(graph)
         feeds = {s.graph.tensor(name): value for name, value in point.items()}
         found = rt.gradients(s, s.graph.tensor(loss), list(feeds))
-        for dx, expected in zip(evaluate(s, found, feeds), slopes, strict=True):
+        for dx, expected in zip(evaluate(s, found, feeds), grads, strict=True):
             np.testing.assert_allclose(dx, expected, 1e-4, 1e-4, err_msg=layer)

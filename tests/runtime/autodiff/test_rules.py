@@ -9,7 +9,7 @@ import pytest
 from ml_dtypes import finfo
 
 import genop_runtime as rt
-from genop_runtime._autodiff.registry import built_in_rules, stops
+from genop_runtime._autodiff.registry import built_in_rules, no_gradient
 from genop_runtime._values.nests import flatten
 from genop_runtime.protos.values import attr_value
 from genop_runtime.registry import op_def
@@ -29,7 +29,7 @@ def oracle(request, built_once):
     names = dict.fromkeys(test.callspec.params["name"] for test in tests)
     names = [name for name in names if not all_cases()[name].how.no_oracle]
     script = sys.executable, "-m", "tests.runtime.autodiff.oracle"
-    path = built_once("slopes", lambda path: run(*script, path, *names))
+    path = built_once("oracle", lambda path: run(*script, path, *names))
     return pickle.loads(path.read_bytes())
 
 
@@ -62,8 +62,8 @@ def test_case(oracle, name, modes):
         if has_differences and ("eager" in modes or not answers):
             check_differences(derivative, found[modes[0]], bits)
         expected = answers[derivative.order - 1] if answers else found[modes[0]]
-        for mode, slopes in found.items():
-            for index, (x, dx) in enumerate(zip(point, slopes, strict=True)):
+        for mode, grads in found.items():
+            for index, (x, dx) in enumerate(zip(point, grads, strict=True)):
                 where = f"{mode}, order {derivative.order}, input {index}"
                 assert (dx.dtype, dx.shape) == (x.dtype, x.shape), where
                 assert_close(dx, expected[index], TOLERANCES[bits], where)
@@ -84,9 +84,9 @@ def assert_close(actual, expected, tolerance, where):
     np.testing.assert_allclose(actual, expected, 0, tolerance * scale, err_msg=where)
 
 
-def check_differences(derivative, slopes, bits):
+def check_differences(derivative, grads, bits):
     step, tolerance = STEPS_AND_TOLERANCES[bits]
-    for index, dx in enumerate(slopes):
+    for index, dx in enumerate(grads):
         for direction, expected, terms in derivative.by_differences(index, step):
             size = max(np.linalg.norm(terms), 1)
             rounding = 8 * np.finfo(f"float{bits}").eps * size / step
@@ -100,9 +100,9 @@ def matches(name, patterns):
     return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
-def test_every_rule_has_cases_that_move_each_optional_attr():
+def test_every_rule_has_cases_that_vary_each_optional_attr():
     cases = all_cases().values()
-    ruled = {op for op, rule in built_in_rules().items() if rule is not stops}
+    ruled = {op for op, rule in built_in_rules().items() if rule is not no_gradient}
     untested = ruled - {case.op for case in cases}
     assert [op for op in untested if not matches(op, TESTED_ELSEWHERE)] == []
 

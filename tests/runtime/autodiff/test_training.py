@@ -44,10 +44,10 @@ def test_through_a_signature(folder, name):
     expected = dict(np.load(folder / f"{name}.npz"))
     point, s = expected.pop("point"), rt.Scope(model.graph)
     sources = [x if key == "x" else model.variables.handles[key] for key in expected]
-    slopes = model.session.run(rt.gradients(s, ops.sin(s, y), sources), {x: point})
-    assert len(slopes) > 1
-    for (key, value), slope in zip(expected.items(), slopes, strict=True):
-        np.testing.assert_allclose(slope, value, 1e-3, 1e-5, err_msg=key)
+    grads = model.session.run(rt.gradients(s, ops.sin(s, y), sources), {x: point})
+    assert len(grads) > 1
+    for (key, value), grad in zip(expected.items(), grads, strict=True):
+        np.testing.assert_allclose(grad, value, 1e-3, 1e-5, err_msg=key)
     if name == "program":
         assert model.variables["calls"] == 1
         assert rt.gradients(s, y, model.variables.handles["unused"]) == [None]
@@ -59,12 +59,12 @@ def test_a_custom_gradient_is_refused_until_it_has_a_rule(folder):
     with pytest.raises(rt.NotFoundError, match=r'register_gradient."CustomGradient"'):
         rt.gradients(s, y, x)
     rt.register_gradient("CustomGradient")(lambda s, call, *dys: dys)
-    [slope] = rt.gradients(s, ops.sin(s, y), x)
-    found = model.session.run(slope, {x: expected["point"]})
+    [grad] = rt.gradients(s, ops.sin(s, y), x)
+    found = model.session.run(grad, {x: expected["point"]})
     np.testing.assert_allclose(found, expected["x"], 1e-5)
 
 
-def test_attention_follows_tensorflows_loss(folder, attention):
+def test_attention_matches_tensorflows_loss(folder, attention):
     expected = np.load(folder / "losses.npy")
     np.testing.assert_allclose(attention["losses"], expected, 2e-3)
     assert len(expected) == 100 and expected[-1] < expected[0] / 10
@@ -86,8 +86,8 @@ def test_tensorflow_loads_a_fine_tuned_keras_export(folder, tmp_path):
                 errors = tf.nn.sparse_softmax_cross_entropy_with_logits(y, logits)
                 loss = tf.reduce_mean(errors)
             weights = start.trainable_variables
-            for weight, slope in zip(weights, tape.gradient(loss, weights)):
-                weight.assign_sub(0.1 * slope)
+            for weight, grad in zip(weights, tape.gradient(loss, weights)):
+                weight.assign_sub(0.1 * grad)
         np.testing.assert_allclose(tuned.serve(x), start.serve(x), 1e-4, 1e-5)
         assert not np.allclose(before, tuned.serve(x), 0.1)
     """

@@ -61,8 +61,8 @@ def test_every_declared_function_is_exported_and_used():
             r"\blib(?:rary)?\.(TFE?_\w+)", "".join(p.read_text() for p in modules)
         )
     )
-    twins = (path.read_text() for path in (ROOT / "runtime" / "speedups").glob("*.c"))
-    used.update(re.findall(r"\btf\.(TFE?_\w+)", "".join(twins)))
+    sources = (path.read_text() for path in (ROOT / "runtime" / "speedups").glob("*.c"))
+    used.update(re.findall(r"\btf\.(TFE?_\w+)", "".join(sources)))
     assert used == set(NAMES)
     assert all(getattr(lib, name) for name in NAMES)
 

@@ -1,6 +1,7 @@
 """An exception at any point leaves each C object with one owner, and is never lost.
 
-Two owners crash the process, and none leaks a value large enough to show.
+Two owners crash the process. With no owner, a value leaks that is large enough to
+show. See Note [Ownership under interrupts].
 """
 
 import gc
@@ -116,7 +117,7 @@ def at_every_line(work):
 
 
 def by_signals(work):
-    """Unlike a trace hook, a signal also strikes within a line."""
+    """Unlike a trace hook, a signal can also arrive within a line."""
     delivered, delays = [], random.Random(0)
 
     def interrupt(*_):
@@ -154,7 +155,7 @@ def test_interrupts(name):
     assert noise(in_subprocess(f"check({name})")) == ""
 
 
-def test_an_owner_that_comes_a_line_late_would_be_noticed(tmp_path):
+def test_a_gap_before_taking_ownership_would_be_noticed(tmp_path):
     (tmp_path / "genop_runtime_late.py").write_text(
         "from genop_runtime._c.api import ffi\n"
         "def own(new, free, *arguments):\n"
@@ -168,7 +169,7 @@ def test_an_owner_that_comes_a_line_late_would_be_noticed(tmp_path):
     assert "at_every_line at" in in_subprocess(code, status=1).stderr
 
 
-def test_a_failed_op_lets_go_of_its_inputs_without_the_cycle_collector():
+def test_a_failed_op_releases_its_inputs_without_the_cycle_collector():
     work = failing_eager_op()
     assert work()
     gc.collect()

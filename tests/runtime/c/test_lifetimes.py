@@ -22,7 +22,7 @@ from tests.support import evaluate, isolated, noise, python
 
 
 @isolated
-def test_handles_are_never_duplicated():
+def test_c_objects_cannot_be_copied_or_pickled():
     s, e = rt.Scope(), rt.EagerScope()
     one, session = s.constant(1), rt.Session(s.graph)
     views = [one, one.op, e.constant(1), rt.function(ops.neg, [rt.int32])]

@@ -15,7 +15,7 @@ USE = (
 )
 
 
-def test_the_graph_example_is_quiet_and_light():
+def test_the_graph_example_logs_nothing_and_imports_little():
     code = """
         import os, runpy, sys
         runpy.run_path(sys.argv[1])
@@ -56,7 +56,7 @@ def test_a_failed_kernel_logs_nothing():
     assert python(code).stderr == ""
 
 
-def test_the_variable_comes_first(monkeypatch):
+def test_the_environment_variable_takes_precedence(monkeypatch):
     monkeypatch.setenv(VARIABLE, __file__)
     assert locate().path == __file__
     monkeypatch.setenv(VARIABLE, "/no/such.so")
@@ -70,7 +70,7 @@ def shared_object(folder, source, *flags, name="lib.so"):
     return folder / name
 
 
-def test_what_is_not_libtensorflow(tmp_path):
+def test_a_file_that_is_not_libtensorflow(tmp_path):
     for path in __file__, shared_object(tmp_path, "int unrelated;"):
         failed = python(USE, env={VARIABLE: path}, status=1)
         assert f"cannot load {path} as libtensorflow" in failed.stderr
@@ -87,7 +87,7 @@ def test_a_clash_of_cpp_runtimes_is_explained(tmp_path):
 
 @pytest.mark.wheel
 @pytest.mark.parametrize("order", ["{tf}; {us}; {tf}", "{us}; {tf}; {us}"])
-def test_beside_tensorflows_python_package(order):
+def test_sharing_a_process_with_tensorflows_python(order):
     theirs = "import tensorflow as tf; assert int(tf.negative(1)) == -1"
     python(order.format(tf=theirs, us=USE))
 
@@ -98,8 +98,8 @@ def test_beside_tensorflows_python_package(order):
 )
 def test_a_second_copy_of_tensorflow_is_refused(tmp_path, code):
     wheel = Path(locate().path)
-    rival = shared_object(
+    other_library = shared_object(
         tmp_path, "", "-Wl,--no-as-needed", wheel, f"-Wl,-rpath,{wheel.parent}"
     )
-    failed = python(code, env={VARIABLE: os.fspath(rival)}, status=1)
+    failed = python(code, env={VARIABLE: os.fspath(other_library)}, status=1)
     assert "a process can hold one TensorFlow library" in failed.stderr

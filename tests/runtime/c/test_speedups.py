@@ -11,7 +11,7 @@ SHOW = """
     import genop_ops as ops, genop_runtime as rt
     from genop_runtime import library
     from genop_runtime._c import eager, graphs, runs
-    hot = eager.execute, eager.value_of, graphs.add_named, runs.run
+    hot = eager.execute, eager.value_of, graphs.add_simple_node, runs.run
     assert int(ops.neg(rt.EagerScope(), 1)) == -1
     print(*{type(each).__name__ for each in hot}, library.speedups().description)
 """
@@ -43,11 +43,11 @@ def test_the_extension_is_used_where_it_was_built(built, value):
     assert show(built, value) == "builtin_function_or_method the C extension"
 
 
-def test_the_variable_turns_it_off(built):
+def test_the_environment_variable_turns_it_off(built):
     assert show(built, "1") == "function pure Python, as GENOP_PURE_PYTHON asks"
 
 
-def test_without_a_compiler_or_with_a_broken_file_python_serves(tmp_path):
+def test_python_is_used_without_a_compiler_or_with_a_broken_file(tmp_path):
     copy_sources(tmp_path)
     (tmp_path / EXTENSION).write_text("not a library")
     assert show(tmp_path).startswith(

@@ -8,7 +8,7 @@ import genop_runtime as rt
 from tests.support import evaluate
 
 
-def test_a_host_value_follows_its_sibling_in_either_order(scope):
+def test_a_host_value_takes_the_other_inputs_dtype_in_either_order(scope):
     x = scope.constant(2, rt.float64)
     for _ in range(2):  # The second time takes the cached path.
         results = [ops.sub(scope, x, 1), ops.sub(scope, 1, x)]

@@ -37,7 +37,7 @@ def test_a_newer_format_is_refused(tmp_path):
         import_package(file.parent)
 
 
-def test_what_the_library_lacks_names_both_versions(scope):
+def test_a_missing_op_or_attr_names_both_versions(scope):
     package = Package(__file__, format=1, tensorflow="3.0.0")
     versions = rf"TensorFlow {rt.tensorflow_version()} .* TensorFlow 3\.0\.0"
     with pytest.raises(rt.NotFoundError, match=f"Teleport: .*{versions}"):

@@ -22,7 +22,7 @@ def test_scalar_conversions(e):
         bool(e.constant([1, 2]))
 
 
-def test_equality_does_not_pass_for_a_comparison_of_values(e):
+def test_equality_refuses_to_compare_values(e):
     two = e.constant(2)
     assert {two: "kept"}[two] == "kept"
     with pytest.raises(TypeError, match="equal op"):

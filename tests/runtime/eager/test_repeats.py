@@ -1,4 +1,4 @@
-"""A call like an earlier one skips the checks, and must not differ for it."""
+"""A call whose binding is cached skips validation, and must give the same result."""
 
 import itertools
 from concurrent.futures import ThreadPoolExecutor
@@ -44,10 +44,10 @@ def outcome(s, function, inputs, attrs):
         return type(error)
 
 
-def test_every_kind_of_argument_gives_what_it_gives_with_all_checks(e, monkeypatch):
+def test_cached_and_uncached_calls_agree_for_every_kind_of_argument(e, monkeypatch):
     cases = list(calls(e))
     with monkeypatch.context() as patch:
-        patch.setattr(scope_module, "signature", lambda *_: None)
+        patch.setattr(scope_module, "cache_key", lambda *_: None)
         expected = [outcome(e, *case) for case in cases]
     assert sum(isinstance(each, str) for each in expected) > len(cases) / 3
     random = np.random.default_rng(0)
@@ -84,7 +84,7 @@ def test_a_seeded_op_gives_one_sequence_however_it_is_called():
     assert draws([rt.EagerScope()] * 4) == [session.run(draw) for _ in range(4)]
 
 
-def test_calls_go_on_after_a_failure_and_follow_their_device():
+def test_calls_work_after_a_failure_and_use_their_device():
     two_cpus = rt.EagerScope(config=b"\n\x07\n\x03CPU\x10\x02")
     for index in 0, 1, 0, 1:
         s = two_cpus.with_device(f"CPU:{index}")
@@ -97,7 +97,7 @@ def test_calls_go_on_after_a_failure_and_follow_their_device():
         assert (int(read), read.device[-1]) == (index, str(index))
 
 
-def test_ops_that_onednn_takes_over(e):
+def test_small_and_large_matmuls_alternate(e):
     for size in 2, 300, 2, 300:
         x = np.random.default_rng(size).random((size, size), np.float32)
         for _ in range(2):

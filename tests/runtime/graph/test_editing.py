@@ -52,14 +52,14 @@ def test_prune_keeps_only_what_is_needed(graph):
     assert {op.name for op in editor.build()} == {"a", "b", "ready", "total"}
 
 
-def test_colocation_with_a_pruned_node_lapses(s):
+def test_colocation_with_a_pruned_node_is_dropped(s):
     ops.no_op(s.colocated_with(ops.no_op(s)), name="kept")
     editor = s.graph.edit()
     editor.prune(["kept"])
     assert len(editor.build()) == 1
 
 
-def test_mistakes_are_named(graph):
+def test_errors_name_the_node_or_edge(graph):
     editor = graph.edit()
     with pytest.raises(rt.NotFoundError, match="'total' has no input 'spare'"):
         editor.remove_input("total", "spare")

@@ -125,7 +125,7 @@ def test_a_failed_import_changes_nothing(s, exported, damage, message):
     assert (len(s.graph), evaluate(s, one)) == (1, 1)
 
 
-def test_an_unknown_attr_spoils_no_run(s, exported):
+def test_an_unknown_attr_fails_no_run(s, exported):
     graph_def = protos.parse("GraphDef", exported)
     graph_def.node[-1].attr["novel"].i = 1
     s.graph.import_graph_def(graph_def.SerializeToString())
@@ -166,7 +166,7 @@ def test_an_imported_device_in_any_spelling_runs(exported, device):
     assert rt.Session(graph).run("y") == -3
 
 
-def test_what_an_object_lacks_is_an_attribute_error(e):
+def test_an_unavailable_attribute_is_an_attribute_error(e):
     deferring = rt.Scope(defer_errors=True)
     unbuilt = ops.sqrt(deferring, 1)
     for thing in e.constant(1), ops.no_op(e), e, unbuilt, ops.no_op(deferring):

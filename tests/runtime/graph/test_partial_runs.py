@@ -24,7 +24,7 @@ def test_a_failed_operation_is_reported(s, config, how):
             partial.run(y, {ok: False, x: 1})
 
 
-def test_an_operation_has_run_when_its_piece_returns(s):
+def test_an_operation_has_run_when_its_call_returns(s):
     x, spare = ops.placeholder(s, rt.float32), ops.placeholder(s, rt.int32)
     w = rt.Variable(s, 0.0)
     slow = ops.fill(s, [600, 600], x)

@@ -29,7 +29,7 @@ def test_fetches_keep_their_structure(s, x, session):
     assert (nothing, fed.tolist(), size, result["no"]) == (None, [4, 7], 2, [])
 
 
-def test_names_serve_and_targets_run(s, x, session):
+def test_fetching_by_name_and_running_targets(s, x, session):
     variable = ops.var_handle_op(s, rt.int32, None)
     ops.assign_variable_op(s, variable, x, name="store")
     ops.read_variable_op(s, variable, rt.int32, name="load")
@@ -64,7 +64,7 @@ def test_feeds_are_checked(x, session):
 
 
 @pytest.mark.parametrize("fetches", [None, 3, [None], np.zeros(2)])
-def test_what_cannot_be_fetched(session, fetches):
+def test_invalid_fetches_are_refused(session, fetches):
     with pytest.raises(TypeError, match="cannot fetch"):
         session.run(fetches)
 
@@ -114,7 +114,7 @@ def test_timeout(s, config):
         assert session.run(take, timeout=60) == [8]
 
 
-def test_trace_tells_what_ran(s, x, session):
+def test_trace_reports_the_executed_nodes(s, x, session):
     value, metadata = session.trace(ops.neg(s, x, name="minus"), {x: [1]})
     [device] = metadata.step_stats.dev_stats[:1]
     assert value == [-1]
@@ -200,7 +200,7 @@ def test_long_and_short_steps_share_a_random_sequence(s):
     assert drawn == [plain.run(draw) for _ in range(3)]
 
 
-def test_a_long_step_finds_the_state_that_a_function_hides(s):
+def test_state_inside_a_function_keeps_a_step_in_the_main_session(s):
     def handle(s):
         return ops.var_handle_op(s, rt.float32, [], shared_name="hidden")
 

@@ -50,7 +50,7 @@ def recorded(zoo):
 
 def replay(model, calls):
     for kind, key, *call in calls:
-        args, kwargs, expected = revived(call)
+        args, kwargs, expected = decoded(call)
         if kind == "variable":
             result = model.variables[key]
         else:
@@ -59,18 +59,18 @@ def replay(model, calls):
         assert_same(result, expected)
 
 
-def revived(plain):
+def decoded(plain):
     match plain:
         case {"ragged": parts}:
-            return rt.Ragged(*revived(parts))
+            return rt.Ragged(*decoded(parts))
         case {"sparse": list(parts)}:
             return rt.Sparse(*parts)
         case {"named": fields}:
-            return namedtuple("Named", fields)(**revived(fields))
+            return namedtuple("Named", fields)(**decoded(fields))
         case dict():
-            return {key: revived(item) for key, item in plain.items()}
+            return {key: decoded(item) for key, item in plain.items()}
         case list() | tuple():
-            return type(plain)(map(revived, plain))
+            return type(plain)(map(decoded, plain))
     return plain
 
 

@@ -23,7 +23,7 @@ def composite(zoo):
     return rt.load_saved_model(zoo / "composite")
 
 
-def test_functions_go_by_attribute_path(hub, zoo):
+def test_functions_are_keyed_by_attribute_path(hub, zoo):
     assert {"__call__", "encoder.embed", "bare"} <= set(hub.functions)
     assert not {"untraced", "keras_api.embed"} & {*hub.functions}
     assert str(inspect.signature(hub.functions["__call__"])) == (
@@ -128,7 +128,7 @@ def test_composites_are_described(composite):
     assert pickle.loads(pickle.dumps(specs)) == specs
 
 
-def test_a_composite_stands_for_the_inputs_that_tf2_made_of_it(composite):
+def test_a_composite_expands_to_tf2s_dense_inputs(composite):
     rows = rt.Ragged.from_list([[1, 2], [], [3]])
     assert composite.signatures["rows"](x=rows)["double"].to_list() == [[2, 4], [], [6]]
     sparse = rt.Sparse([[1, 0]], [4], [2, 2])
@@ -137,7 +137,7 @@ def test_a_composite_stands_for_the_inputs_that_tf2_made_of_it(composite):
     assert result["dense"].tolist() == [[0, 0], [8, 0]]
 
 
-def test_lists_serve_for_a_ragged_argument(composite):
+def test_a_ragged_argument_may_be_lists(composite):
     assert composite.functions["rows"]([[1, 2], []])["sums"].tolist() == [3, 0]
     assert composite.functions["cube"]([[[1], [2, 3]], []]).to_list() == [
         [[2], [3, 4]],
@@ -211,7 +211,7 @@ def test_an_example_is_encoded_as_tensorflow_would(zoo):
 
 
 @pytest.mark.parametrize("value", [None, 1j, 2**63, 1e39, [1, "a"], [[1], [2, 3]], {}])
-def test_what_is_no_feature(value):
+def test_invalid_features_are_refused(value):
     with pytest.raises(rt.InvalidArgumentError, match="feature 'x'"):
         rt.encode_example({"x": value})
 
@@ -225,7 +225,7 @@ def test_a_signature_call_loads_nothing_else(zoo):
     """
     loaded = python(code, zoo / "keras_saved").stdout.split()
     assert "genop_runtime._models.signatures" in loaded
-    for module in "_ops", "_program", "_models.contents", "protos.functions":
+    for module in "_ops", "_program", "_models.loaded_objects", "protos.functions":
         assert f"genop_runtime.{module}" not in loaded
 
 

@@ -23,7 +23,7 @@ def test_a_graph_gives_what_tensorflow_gave(zoo, name):
         assert_same(session.run("y:0", {"x:0": X}), np.load(zoo / "frozen.npz")["y"])
 
 
-def test_text_as_people_save_it(zoo, tmp_path):
+def test_text_with_a_bom_and_comments(zoo, tmp_path):
     text = "\ufeff# Frozen.\n" + (zoo / "frozen.pbtxt").read_text()
     (file := tmp_path / "graph").write_bytes(text.replace("\n", "\r\n").encode())
     assert len(rt.load_graph(file)) == len(rt.load_graph(zoo / "frozen.pb"))
@@ -152,7 +152,7 @@ def test_a_model_without_state_needs_no_variables(zoo, tmp_path):
 
 
 @pytest.mark.parametrize("config", [rt.Config(intra_op_threads=1), b""])
-def test_absent_devices_are_overlooked_under_any_config(zoo, config):
+def test_absent_devices_are_ignored_under_any_config(zoo, config):
     model = rt.load_saved_model(zoo / "tf1_gpu", config=config)
     assert model.signatures["serving_default"](x=X)["y"].shape == (2, 2)
 

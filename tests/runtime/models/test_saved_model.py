@@ -28,7 +28,7 @@ def test_a_keras_export(models):
     np.testing.assert_allclose(output, reference["expected"], atol=1e-5)
 
 
-def test_mistakes_list_the_right_choices(models):
+def test_errors_list_the_valid_choices(models):
     with pytest.raises(rt.NotFoundError, match=r"tagged \['train'\]; use \['serve'\]"):
         rt.load_saved_model(models / "tf2", ["train"])
     signatures = rt.load_saved_model(models / "tf2", "serve").signatures
@@ -60,7 +60,7 @@ def test_an_unregistered_op_says_to_load_its_library(models, tmp_path):
         rt.load_saved_model(file.parent)
 
 
-def test_what_is_no_model(models, tmp_path):
+def test_a_path_that_is_not_a_model(models, tmp_path):
     with pytest.raises(rt.NotFoundError, match="not a SavedModel"):
         rt.load_saved_model(tmp_path)
     data = (models / "tf2" / "saved_model.pb").read_bytes()

@@ -14,9 +14,9 @@ from tests.runtime.models.replay import (
     MODELS,
     X,
     assert_same,
+    decoded,
     in_tensorflow,
     recorded,
-    revived,
 )
 from tests.support import python, snapshot
 
@@ -56,7 +56,7 @@ def own_model(s):
     return session, signatures
 
 
-def test_variables_go_by_their_authors_names(zoo):
+def test_variables_are_found_by_path_or_name(zoo):
     variables = rt.load_saved_model(zoo / "hub").variables
     assert {"a", "alias", "stack.0", "named.x/y"} <= set(variables)
     assert variables.handles["encoder.w"] == variables.handles["alias"]
@@ -95,7 +95,7 @@ def test_reading_and_writing_again_adds_no_nodes(s):
     assert session.variables["step"] == 9 and len(sizes) == 1
 
 
-def test_each_of_many_variables_is_its_own(s):
+def test_many_variables_are_read_and_written_independently(s):
     expected = {}
     for n in range(230):
         value = np.full(n % 3, n, "f4" if n % 2 else "i8")
@@ -118,7 +118,7 @@ def test_a_model_can_be_kept_safe_from_a_bad_node(zoo, tmp_path):
     assert_same(rt.load_saved_model(tmp_path / "model")(X), model(X))
 
 
-def test_a_loaded_graph_serves_as_ones_own(zoo, tmp_path):
+def test_a_loaded_graph_can_be_run_and_saved(zoo, tmp_path):
     model = rt.load_saved_model(zoo / "text")
     serve = model.signatures["serving_default"]
     ids = model.graph.tensor(serve.outputs["ids"].name)
@@ -151,7 +151,7 @@ def test_tensorflow_loads_all_that_genop_writes(zoo, tmp_path, s):
         kind, key, args, kwargs = calls.setdefault(name, recorded(zoo)[name][0][:4])
         model.save(tmp_path / name)
         entries = model.signatures if kind == "signature" else model.functions
-        expected[name] = entries[key](*revived(args), **kwargs)
+        expected[name] = entries[key](*decoded(args), **kwargs)
     assert expected["stateful"]["lengths"].tolist() == [4, 22]
     own = rt.load_saved_model(tmp_path / "own")
     assert "unused" not in own.graph
@@ -257,7 +257,7 @@ def test_a_refused_save_changes_nothing(zoo, tmp_path, s):
     assert snapshot(tmp_path) == before
 
 
-def test_a_checkpoint_named_like_a_pattern(tmp_path):
+def test_a_checkpoint_with_glob_characters_in_its_name(tmp_path):
     for value in 1, 2:
         rt.write_checkpoint(prefix := tmp_path / "lr=[1,2]" / "step[*]", {"x": value})
         assert dict(rt.read_checkpoint(prefix)) == {"x": value}

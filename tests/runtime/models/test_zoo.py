@@ -1,4 +1,4 @@
-"""Whatever `tf.saved_model.load` serves, genop serves with the same values."""
+"""genop loads every model that `tf.saved_model.load` does, with the same results."""
 
 import shutil
 
@@ -21,7 +21,9 @@ def test_each_call_agrees_with_tensorflow(zoo, name):
 
 
 @pytest.mark.parametrize("name", EACH_MODEL)
-def test_and_again_once_saved_in_a_folder_named_like_a_pattern(zoo, name, tmp_path):
+def test_each_call_agrees_after_saving_to_a_path_with_glob_characters(
+    zoo, name, tmp_path
+):
     first = shutil.copytree(zoo / name, tmp_path / "lr=[1,2]")
     rt.load_saved_model(first).save(second := tmp_path / "é *?[x\\" / "[0]")
     shutil.rmtree(first)

@@ -86,7 +86,7 @@ def test_a_wrong_signature_is_refused(scope, outputs):
     assert evaluate(scope, ops.partitioned_call(scope, [4], INT, SQUARE)) == [16]
 
 
-def test_a_functions_variable_is_its_own(scope):
+def test_each_call_creates_its_own_variable(scope):
     def scribble(s):
         ops.assign_variable_op(s, ops.var_handle_op(s, rt.int32, []), 99)
         return 0

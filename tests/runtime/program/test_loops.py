@@ -82,7 +82,7 @@ def test_a_graph_with_a_loop_imports_twice(s):
         (below(3), lambda s, i: 1 / 0, ZeroDivisionError, "zero"),
     ],
 )
-def test_a_bad_loop_raises_and_leaves_the_graph_sound(
+def test_a_bad_loop_raises_and_leaves_the_graph_usable(
     scope, cond, body, error, message
 ):
     with pytest.raises(error, match=message):
@@ -90,7 +90,7 @@ def test_a_bad_loop_raises_and_leaves_the_graph_sound(
     assert evaluate(scope, rt.while_loop(scope, below(3), increment, [0])) == [3]
 
 
-def test_static_shapes_last_where_the_body_keeps_them(s):
+def test_invariant_static_shapes_are_kept(s):
     seen = []
 
     def body(s, i, fixed, growing, wild):
@@ -107,7 +107,7 @@ def test_static_shapes_last_where_the_body_keeps_them(s):
     assert set(seen) == {(2,)} and evaluate(s, results[2]).shape == (4, 2)
 
 
-def test_an_op_may_fit_only_the_shapes_of_later_trips(scope):
+def test_an_op_may_fit_only_the_shapes_of_later_iterations(scope):
     def body(s, i, items):
         new = rt.cond(s, i > 0, lambda s: items[1] + 1, lambda s: 7)
         return i + 1, ops.concat_v2(s, [items, [new]], 0)

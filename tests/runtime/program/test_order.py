@@ -138,7 +138,7 @@ def check(statements):
                 assert [session.run(y, {x: 5}), *session.run(reads)] == expected
 
 
-def test_order_survives_the_loss_of_an_unused_input():
+def test_order_is_kept_when_an_input_is_unused():
     read = "read", 0, 0, 1, []
     statements = [
         ("cond", 0, 0, 1, [[], [("add", 0, 0, 0, [])]]),
@@ -147,7 +147,7 @@ def test_order_survives_the_loss_of_an_unused_input():
     check(statements)
 
 
-def test_each_trip_reads_its_own_write(s):
+def test_each_iteration_reads_its_own_write(s):
     w = rt.Variable(s, 0.0)
 
     def body(s, i, total):
@@ -163,16 +163,16 @@ def test_each_trip_reads_its_own_write(s):
 
 @pytest.mark.parametrize("config", [None, rt.Config(place_pruned_graph=False)])
 def test_files_are_read_in_the_order_written(s, tmp_path, config):
-    def body(s, trip, seen):
+    def body(s, i, seen):
         for text in "ab":
             ops.write_file(s, str(tmp_path / "same"), text)
             ops.write_file(s, str(tmp_path / f"new_{text}"), "")
             found = ops.size(s, ops.matching_files(s, str(tmp_path / "new_*")))
             seen += ops.read_file(s, str(tmp_path / "same")) + ops.as_string(s, found)
-        return trip + 1, seen
+        return i + 1, seen
 
     (tmp_path / "same").write_text("stale")
-    _, seen = rt.while_loop(s, lambda s, trip, _: trip < 2, body, (0, ""))
+    _, seen = rt.while_loop(s, lambda s, i, _: i < 2, body, (0, ""))
     assert rt.Session(s.graph, config=config).run(seen) == b"a1b2a2b2"
 
 

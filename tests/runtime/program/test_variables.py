@@ -16,7 +16,7 @@ def test_a_variable_in_a_graph(s):
         assert session.variables["layer/w"].tolist() == [1.5, 2]
 
 
-def test_an_eager_variable_is_ready_and_its_reads_stay(e):
+def test_an_eager_variable_is_initialized_and_its_reads_are_snapshots(e):
     w, other = rt.Variable(e, 1), rt.Variable(e, 5)
     before = w.read(e)
     w.assign_add(e, 1)

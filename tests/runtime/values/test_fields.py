@@ -7,7 +7,7 @@ from tests.support import python
 
 
 @pytest.mark.wheel
-def test_each_number_is_tensorflows():
+def test_field_numbers_match_tensorflows():
     code = """
         import json, tensorflow as tf
         from tensorflow.core.protobuf import rewriter_config_pb2

@@ -1,4 +1,4 @@
-"""Host values and their way through TensorFlow's memory, in both kinds of scope."""
+"""Converting host values to tensors and back, in both kinds of scope."""
 
 import collections
 
@@ -190,7 +190,7 @@ _CYCLE.append(_CYCLE)
     ],
     ids=lambda _: "",
 )
-def test_what_is_no_tensor_is_refused(scope, value, dtype, message):
+def test_values_that_cannot_be_tensors_are_refused(scope, value, dtype, message):
     with pytest.raises(rt.InvalidArgumentError, match=message):
         scope.constant(value, dtype)
 
@@ -220,7 +220,7 @@ def test_integers_never_pass_through_floats(e, value, dtype, expected):
         (np.float32([2**32] * 16), rt.uint32),
     ],
 )
-def test_what_is_just_too_large_is_refused(e, value, dtype):
+def test_values_just_out_of_range_are_refused(e, value, dtype):
     with pytest.raises(rt.InvalidArgumentError, match="does not fit"):
         e.constant(value, dtype)
 

@@ -2,56 +2,43 @@
 
 from collections.abc import Callable
 
+from ... import Call, Scope, Tensor
 from ... import _ops as ops
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
 from .common import attrs_of, if_needed
 
 _SELU_SCALE = 1.0507009873554805
 _SELU_FLOOR = 1.6732632423543772 * _SELU_SCALE
+_RELU_GRADS: dict[str, Callable[..., Tensor]] = {
+    "Relu": ops.relu_grad,
+    "Relu6": ops.relu6_grad,
+    "LeakyRelu": ops.leaky_relu_grad,
+}
 
 
-@rule("Relu")
+@rule(*_RELU_GRADS)
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return [ops.relu_grad(s, dy, call.outputs[0])]
-
-
-@rule("Relu6")
-def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return [ops.relu6_grad(s, dy, call.outputs[0])]
-
-
-@rule("LeakyRelu")
-def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return [ops.leaky_relu_grad(s, dy, call.inputs[0], alpha=call.attr("alpha"))]
+    # The output shows where x was clipped, unless LeakyRelu's alpha is negative.
+    [x] = call.inputs if call.rule_name == "LeakyRelu" else call.outputs
+    return [_RELU_GRADS[call.rule_name](s, dy, x, **attrs_of(call, "alpha"))]
 
 
 @rule("ReluGrad", "Relu6Grad", "LeakyReluGrad")
 def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
-    x = call.inputs[1]
-    kernels: dict[str, Callable[..., Tensor]] = {
-        "ReluGrad": ops.relu_grad,
-        "Relu6Grad": ops.relu6_grad,
-        "LeakyReluGrad": ops.leaky_relu_grad,
-    }
-    return if_needed(
-        call,
-        lambda: kernels[call.type](s, dz, x, **attrs_of(call, "alpha")),
-        lambda: ops.zeros_like(s, x),
-    )
+    x, alpha = call.inputs[1], attrs_of(call, "alpha")
+    op = _RELU_GRADS[call.type.removesuffix("Grad")]
+    return if_needed(call, lambda: op(s, dz, x, **alpha), lambda: ops.zeros_like(s, x))
 
 
 @rule("Elu", "Selu")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    # Not by the fused kernels, which read a result that has rounded x away.
+    # The fused kernels read the output, in which rounding may have lost x.
     [x] = call.inputs
     is_linear = x >= 0
-    slope = ops.exp(s, ops.select_v2(s, is_linear, 0, x))
+    dydx = ops.exp(s, ops.select_v2(s, is_linear, 0, x))
     if call.type == "Selu":
-        slope = ops.select_v2(s, is_linear, _SELU_SCALE, _SELU_FLOOR * slope)
-    return [dy * slope]
+        dydx = ops.select_v2(s, is_linear, _SELU_SCALE, _SELU_FLOOR * dydx)
+    return [dy * dydx]
 
 
 @rule("EluGrad", "SeluGrad")
@@ -71,8 +58,8 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 @rule("SoftplusGrad")
 def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
     dy, x = call.inputs
-    slope = dz * ops.sigmoid(s, x)
-    return if_needed(call, lambda: slope, lambda: slope * dy * ops.sigmoid(s, -x))
+    ddy = dz * ops.sigmoid(s, x)
+    return if_needed(call, lambda: ddy, lambda: ddy * dy * ops.sigmoid(s, -x))
 
 
 @rule("Softsign")
@@ -83,21 +70,21 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 @rule("SoftsignGrad")
 def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
     dy, x = call.inputs
-    slope = ops.softsign_grad(s, dz, x)
+    ddy = ops.softsign_grad(s, dz, x)
     return if_needed(
-        call, lambda: slope, lambda: slope * dy * ops.sign(s, x) * -2 / (abs(x) + 1)
+        call, lambda: ddy, lambda: ddy * dy * ops.sign(s, x) * -2 / (abs(x) + 1)
     )
 
 
-def through_softmax(s: Scope, y: Tensor, dy: Tensor) -> Tensor:
-    """The gradient of the logits whose softmax is `y`."""
+def softmax_grad(s: Scope, y: Tensor, dy: Tensor) -> Tensor:
+    """Return the gradient of the logits whose softmax is `y`."""
     dx: Tensor = (dy - ops.sum(s, dy * y, -1, keep_dims=True)) * y
     return dx
 
 
 @rule("Softmax")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return [through_softmax(s, call.outputs[0], dy)]
+    return [softmax_grad(s, call.outputs[0], dy)]
 
 
 @rule("LogSoftmax")

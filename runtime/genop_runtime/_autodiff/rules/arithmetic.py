@@ -1,9 +1,7 @@
 """Elementwise ops of several inputs."""
 
+from ... import Call, Scope, Tensor
 from ... import _ops as ops
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
 from .common import conj, if_needed, is_complex, real_part, unbroadcast
 
@@ -43,9 +41,9 @@ def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
 @rule("Div", "RealDiv", "DivNoNan")
 def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
     y, z = conj(s, call.inputs[1]), call.outputs[0]
-    over = ops.div_no_nan if call.type == "DivNoNan" else ops.real_div
+    divide = ops.div_no_nan if call.type == "DivNoNan" else ops.real_div
     return unbroadcast(
-        s, call, lambda: over(s, dz, y), lambda: -dz * over(s, conj(s, z), y)
+        s, call, lambda: divide(s, dz, y), lambda: -dz * divide(s, conj(s, z), y)
     )
 
 
@@ -53,11 +51,11 @@ def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
 def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
     x, y = (conj(s, each) for each in call.inputs)
 
-    def by_x() -> Tensor:
+    def grad_x() -> Tensor:
         is_zero_by_zero = ops.equal(s, x, 0) & ops.equal(s, y, 0)
         return ops.xdivy(s, ops.select_v2(s, is_zero_by_zero, 0, dz), y)
 
-    return unbroadcast(s, call, by_x, lambda: -dz * ops.xdivy(s, x, y * y))
+    return unbroadcast(s, call, grad_x, lambda: -dz * ops.xdivy(s, x, y * y))
 
 
 @rule("Xlogy", "Xlog1py")
@@ -81,12 +79,12 @@ def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
 def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
     (x, y), [z] = call.inputs, call.outputs
 
-    def by_y() -> Tensor:
+    def grad_y() -> Tensor:
         has_log = ops.not_equal(s, x, 0) if is_complex(x) else x > 0
         return dz * conj(s, z * ops.log(s, ops.select_v2(s, has_log, x, 1)))
 
     return unbroadcast(
-        s, call, lambda: dz * conj(s, ops.mul_no_nan(s, x ** (y - 1), y)), by_y
+        s, call, lambda: dz * conj(s, ops.mul_no_nan(s, x ** (y - 1), y)), grad_y
     )
 
 

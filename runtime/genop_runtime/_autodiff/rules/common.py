@@ -1,38 +1,34 @@
-"""What several families of rules need."""
+"""Helpers that several families of rules use."""
 
 from collections.abc import Callable, Mapping
 
+from ... import Call, Scope, Shape, Tensor, dtypes
 from ... import _ops as ops
-from ... import dtypes
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ..._values.host import Value
-from ..._values.shapes import Shape
 from ...errors import UnimplementedError
 from ..registry import Gradients, Rule, rule
 
 Derivative = Callable[[Scope, Tensor, Tensor], Tensor]
-"""That of an elementwise y = f(x), from the scope, x and y."""
+"""Computes dy/dx of an elementwise y = f(x), from the scope, x and y."""
 
 
 def attrs_of(call: Call, *names: str) -> dict[str, Value]:
-    """Those of these attrs that the op has, to pass on to its backward kernel."""
+    """Return those of the named attrs that the op has, for its backward kernel."""
     return {name: call.attr(name) for name in names if name in call.attrs}
 
 
-def if_needed(call: Call, *slopes: Callable[[], Tensor] | None) -> Gradients:
-    """The slope of each input that has one and needs it."""
-    pairs = zip(slopes, call.needs, strict=True)
-    return [slope() if slope and needed else None for slope, needed in pairs]
+def if_needed(call: Call, *grads: Callable[[], Tensor] | None) -> Gradients:
+    """Call the function of each input that requires a gradient; None for the rest."""
+    pairs = zip(grads, call.needs, strict=True)
+    return [grad() if grad and needed else None for grad, needed in pairs]
 
 
-def first_only(call: Call, *slopes: Tensor) -> Gradients:
-    """The gradients of a call whose later inputs only say what to do with the first."""
-    return [*slopes, *[None] * (len(call.inputs) - len(slopes))]
+def pad_with_none(call: Call, *grads: Tensor) -> Gradients:
+    """Return `grads` for the first inputs, and None for each of the others."""
+    return [*grads, *[None] * (len(call.inputs) - len(grads))]
 
 
-def refuse_outputs(call: Call, first: int, what: str) -> None:
+def reject_output_grads(call: Call, first: int, what: str) -> None:
     """Raise if a gradient arrived for an output from `first` on."""
     if any(call.reached[first:]):
         raise UnimplementedError(f"there is none through {what}")
@@ -47,7 +43,7 @@ def conj(s: Scope, x: Tensor) -> Tensor:
 
 
 def real_part(s: Scope, x: Tensor) -> Tensor:
-    """The real part, in the dtype of `x`."""
+    """Return the real part, in the dtype of `x`."""
     return (x + ops.conj(s, x)) / 2 if is_complex(x) else x
 
 
@@ -56,20 +52,20 @@ def cast(s: Scope, x: Tensor, dtype: dtypes.DType) -> Tensor:
     return x if x.dtype is dtype else ops.cast(s, x, dtype)
 
 
-def widened(s: Scope, x: Tensor) -> Tensor:
-    """`x`, in float32 if it has only 16 bits."""
+def upcast(s: Scope, x: Tensor) -> Tensor:
+    """Cast a 16-bit float to float32, and return any other tensor unchanged."""
     is_narrow = x.dtype in (dtypes.float16, dtypes.bfloat16)
     return ops.cast(s, x, dtypes.float32) if is_narrow else x
 
 
-def divided(s: Scope, x: Tensor, count: Tensor) -> Tensor:
-    """`x` over an integer, which may be more than a 16-bit float can hold."""
-    wide = widened(s, x)
+def divide_by_count(s: Scope, x: Tensor, count: Tensor) -> Tensor:
+    """Divide `x` by an integer count, which a 16-bit float may be unable to hold."""
+    wide = upcast(s, x)
     return cast(s, wide / cast(s, ops.maximum(s, count, 1), wide.dtype), x.dtype)
 
 
-def chain_rules(derivatives: Mapping[str, Derivative]) -> None:
-    """Give each of these elementwise ops the rule that follows from its derivative."""
+def register_derivatives(derivatives: Mapping[str, Derivative]) -> None:
+    """Register for each elementwise op the chain rule with its derivative."""
 
     def chained(derivative: Derivative) -> Rule:
         return lambda s, call, dy: [
@@ -81,32 +77,32 @@ def chain_rules(derivatives: Mapping[str, Derivative]) -> None:
 
 
 def shape_of(s: Scope, x: Tensor) -> Tensor:
-    """The shape as an int32 tensor, which is a constant where it can be."""
+    """Return the shape as an int32 tensor: a constant if it is fully known."""
     if (shape := x.shape) is None or None in shape:
         return ops.shape(s, x)
     return s.constant(list(shape), dtypes.int32)
 
 
 def axis_mask(s: Scope, axes: Tensor, rank: Tensor) -> Tensor:
-    """For each axis, whether it is one of `axes`, which may count from the end."""
+    """Return a bool for each axis: whether it is in `axes`, which may be negative."""
     column = ops.reshape(s, cast(s, axes, rank.dtype), [-1, 1])
     return ops.any(s, ops.equal(s, column % rank, ops.range(s, 0, rank, 1)), 0)
 
 
 def zeros_if_empty(s: Scope, dy: Tensor, dx: Tensor) -> Tensor:
-    """`dx`, from a kernel that gives uninitialized memory if `dy` is empty."""
+    """Return `dx`, or zeros if `dy` is empty: some kernels then leave it unset."""
     if dy.shape is not None and all(dy.shape):
         return dx
     return ops.select_v2(s, ops.size(s, dy, out_type=dtypes.int64) > 0, dx, 0)
 
 
 def sum_to(s: Scope, dy: Tensor, x: Tensor) -> Tensor:
-    """The gradient of broadcasting `x` to the shape of `dy`."""
+    """Sum `dy` to the shape of `x`, which is the gradient of broadcasting `x`."""
     shape, full = x.shape, dy.shape
     if shape is None or full is None or None in shape:
         sizes = shape_of(s, x)
-        stretched, _ = ops.broadcast_gradient_args(s, sizes, shape_of(s, dy))
-        return ops.reshape(s, ops.sum(s, dy, stretched), sizes)
+        axes_to_sum, _ = ops.broadcast_gradient_args(s, sizes, shape_of(s, dy))
+        return ops.reshape(s, ops.sum(s, dy, axes_to_sum), sizes)
     if shape == full:
         return dy
     added = len(full) - len(shape)
@@ -117,24 +113,22 @@ def sum_to(s: Scope, dy: Tensor, x: Tensor) -> Tensor:
     return ops.reshape(s, ops.sum(s, dy, axes), shape_of(s, x))
 
 
-def unbroadcast(
-    s: Scope, call: Call, *slopes: Callable[[], Tensor] | None
-) -> Gradients:
-    """For each input that needs it, its slope, summed back to the input's shape."""
+def unbroadcast(s: Scope, call: Call, *grads: Callable[[], Tensor] | None) -> Gradients:
+    """Like `if_needed`, but sum each gradient to the shape of its input."""
 
-    def fitted(dz: Tensor, x: Tensor) -> Tensor:
+    def reduce_to_input(dz: Tensor, x: Tensor) -> Tensor:
         others = (other.shape for other in call.inputs if other != x)
         shape = x.shape
-        is_whole = not any(_may_stretch(other, shape) for other in others)
+        is_whole = not any(_may_broadcast(other, shape) for other in others)
         return dz if is_whole else sum_to(s, dz, x)
 
     return [
-        fitted(slope(), x) if slope and needed else None
-        for x, needed, slope in zip(call.inputs, call.needs, slopes, strict=True)
+        reduce_to_input(grad(), x) if grad and needed else None
+        for x, needed, grad in zip(call.inputs, call.needs, grads, strict=True)
     ]
 
 
-def _may_stretch(other: Shape | None, shape: Shape | None) -> bool:
+def _may_broadcast(other: Shape | None, shape: Shape | None) -> bool:
     """Whether broadcasting against `other` could change `shape`."""
     if other is None or shape is None or len(other) > len(shape):
         return other != ()

@@ -1,9 +1,7 @@
-"""Ops that put complex numbers together or take them apart."""
+"""Ops that build complex numbers or extract their parts."""
 
+from ... import Call, Scope, Tensor
 from ... import _ops as ops
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
 from .common import cast, conj, unbroadcast
 
@@ -19,11 +17,6 @@ def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
 @rule("Conj")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     return [ops.conj(s, dy)]
-
-
-@rule("Real")
-def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return [cast(s, dy, call.inputs[0].dtype)]
 
 
 @rule("Imag")

@@ -2,24 +2,22 @@
 
 A convolution and its two backward kernels are the three derivatives of one form,
 `sum(dy * convolve(x, w))`, so the gradients of each are the other two. On a CPU, those
-kernels refuse or ignore dilations and groups, which are therefore taken out first.
+kernels refuse or ignore dilations and groups, which are therefore rewritten first.
 """
 
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
+from ... import Call, Scope, Tensor, dtypes
 from ... import _ops as ops
-from ... import dtypes
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ..._values.host import Value
 from ...errors import UnimplementedError
 from ..registry import Gradients, rule
 from .common import attrs_of, shape_of, zeros_if_empty
 
 _Pair: TypeAlias = tuple[Tensor | None, Tensor | None]
+_Attrs: TypeAlias = dict[str, Value]
 
 
 class _Kernels(NamedTuple):
@@ -47,7 +45,7 @@ def _kernels(call: Call) -> _Kernels:
 
 
 class _Convolution:
-    """The convolution that a call is, or is a backward kernel of."""
+    """The convolution that a call computes, or is a backward kernel of."""
 
     def __init__(self, s: Scope, call: Call, *, dx: bool, dw: bool) -> None:
         self.s, self.needs_dx, self.needs_dw = s, dx, dw
@@ -64,7 +62,7 @@ class _Convolution:
         return self.kernels.forward(self.s, x, w, **self.attrs)
 
     def backward(self, x: Tensor, w: Tensor, dy: Tensor) -> _Pair:
-        """The gradients of `x` and `w`. Each uses only the shape of its own tensor."""
+        """Return the gradients of `x` and `w`. Each uses only its tensor's shape."""
         if not self.may_have_groups:
             return self._ungrouped(x, w, dy)
         axis = self.layout.index("C")
@@ -82,12 +80,12 @@ class _Convolution:
         )
 
     def _as_one_group(self, x: Tensor, w: Tensor, dy: Tensor) -> _Pair:
-        """For an unknown number of groups: a filter with zeros between them."""
+        """Handle an unknown number of groups, by using a block-diagonal filter."""
         s, sizes = self.s, shape_of(self.s, w)
         depth = shape_of(s, x)[self.layout.index("C")]
         groups = depth // sizes[-2]
-        owners = ops.range(s, 0, sizes[-1], 1) // (sizes[-1] // groups)
-        mask = ops.one_hot(s, owners, groups, s.constant(1, w.dtype), 0, axis=0)
+        group_ids = ops.range(s, 0, sizes[-1], 1) // (sizes[-1] // groups)
+        mask = ops.one_hot(s, group_ids, groups, s.constant(1, w.dtype), 0, axis=0)
         blocks = mask[:, None] * w[..., None, :, :]
         whole = ops.concat_v2(s, [sizes[:-2], depth[None], sizes[-1:]], 0)
         dx, dw = self._ungrouped(x, ops.reshape(s, blocks, whole), dy)
@@ -97,24 +95,24 @@ class _Convolution:
 
     def _ungrouped(self, x: Tensor, w: Tensor, dy: Tensor) -> _Pair:
         if max(self.attrs["dilations"]) == 1:
-            return self._plain(x, w, dy, self.attrs)
-        # Pixels a dilation apart form images of their own, with plain convolutions.
+            return self._no_dilation(x, w, dy, self.attrs)
+        # SpaceToBatch turns a dilated convolution into undilated ones.
         s, rank = self.s, len(self.layout)
         strides, dilations = self.attrs["strides"], self.attrs["dilations"]
         spatial = [int(axis not in "NC") for axis in self.layout]
-        around = [[spatial.index(1), spatial[::-1].index(1)]]
-        span = ops.pad(s, shape_of(s, w)[:-2] - 1, around) * dilations
-        size, reach = shape_of(s, x), (shape_of(s, dy) - 1) * strides + 1
-        lack = ops.maximum(s, reach + span - size, 0) * spatial
-        before = lack // 2
+        other_axes = [[spatial.index(1), spatial[::-1].index(1)]]
+        span = ops.pad(s, shape_of(s, w)[:-2] - 1, other_axes) * dilations
+        size, extent = shape_of(s, x), (shape_of(s, dy) - 1) * strides + 1
+        padding = ops.maximum(s, extent + span - size, 0) * spatial
+        before = padding // 2
         if self.attrs["padding"] == "EXPLICIT":
             before = s.constant(self.attrs["explicit_paddings"][::2], dtypes.int32)
-        after = ops.maximum(s, lack - before, 0)
+        after = ops.maximum(s, padding - before, 0)
         after += -(before + size + after) % dilations
-        unstrided = reach + (before + size + after - span - reach) * spatial
-        dy = ops.strided_slice_grad(s, unstrided, [0] * rank, reach, strides, dy)
+        unstrided = extent + (before + size + after - span - extent) * spatial
+        dy = ops.strided_slice_grad(s, unstrided, [0] * rank, extent, strides, dy)
         block, margins = dilations[1:], ops.pack(s, [before, after], axis=1)[1:]
-        dx, dw = self._plain(
+        dx, dw = self._no_dilation(
             ops.space_to_batch_nd(s, x, block, margins),
             w,
             ops.space_to_batch_nd(s, dy, block, [[0, 0]] * len(block)),
@@ -122,9 +120,7 @@ class _Convolution:
         )
         return None if dx is None else ops.batch_to_space_nd(s, dx, block, margins), dw
 
-    def _plain(
-        self, x: Tensor, w: Tensor, dy: Tensor, attrs: dict[str, Value]
-    ) -> _Pair:
+    def _no_dilation(self, x: Tensor, w: Tensor, dy: Tensor, attrs: _Attrs) -> _Pair:
         s, (_, to_input, to_filter) = self.s, self.kernels
         dx = to_input(s, shape_of(s, x), w, dy, **attrs) if self.needs_dx else None
         if not self.needs_dw:
@@ -139,9 +135,7 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 
 
 @rule(
-    "Conv2DBackpropInput",
-    "Conv3DBackpropInputV2",
-    "DepthwiseConv2dNativeBackpropInput",
+    "Conv2DBackpropInput", "Conv3DBackpropInputV2", "DepthwiseConv2dNativeBackpropInput"
 )
 def _(s: Scope, call: Call, x: Tensor) -> Gradients:
     _, w, dy = call.inputs

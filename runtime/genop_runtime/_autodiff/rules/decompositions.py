@@ -1,6 +1,6 @@
 """Factorizations of matrices.
 
-As in TensorFlow, a result must not depend on what a factorization leaves open: the
+As in TensorFlow, a result must not depend on what a factorization leaves free: the
 phase of a complex eigenvector or singular pair, or the basis for a repeated value.
 """
 
@@ -8,10 +8,8 @@ from functools import partial
 
 import numpy as np
 
+from ... import Call, Scope, Tensor
 from ... import _ops as ops
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ...errors import UnimplementedError
 from ..registry import Gradients, rule
 from .common import conj, real_part, shape_of
@@ -40,7 +38,7 @@ def _(s: Scope, call: Call, dq: Tensor, dr: Tensor) -> Gradients:
     [a], (q, r) = call.inputs, call.outputs
     k = ops.minimum(s, *sides(s, a))
     if call.attr("full_matrices"):
-        dq = _unless_arbitrary(s, call, dq, 0, spare=0)
+        dq = _check_full_matrices(s, call, dq, 0, max_extra=0)
         q, dq, r, dr = q[..., :k], dq[..., :k], r[..., :k, :], dr[..., :k, :]
     # The columns past the first k, if any, are only multiplied by Q's adjoint.
     square, drest = r[..., :k], dr[..., k:]
@@ -57,7 +55,7 @@ def _(s: Scope, call: Call, de: Tensor, dv: Tensor) -> Gradients:
     e, v = call.outputs if has_vectors else ops.self_adjoint_eig_v2(s, call.inputs[0])
     middle = ops.matrix_diag(s, de)
     if has_vectors and call.reached[1]:
-        middle += _over_gaps(s, inner(s, v, dv), e)
+        middle += _divide_by_gaps(s, inner(s, v, dv), e)
     # The op reads only the lower triangle.
     return [lower_half(s, plus_adjoint(s, outer(s, v @ middle, v)))]
 
@@ -68,10 +66,10 @@ def _(s: Scope, call: Call, de: Tensor, dv: Tensor) -> Gradients:
     e, v = call.outputs if has_vectors else ops.eig(s, a, de.dtype)
     middle = ops.matrix_diag(s, de)
     if has_vectors and call.reached[1]:
-        turn = inner(s, v, dv)
-        stretch = real_part(s, ops.matrix_diag_part(s, turn))  # Lengths stay 1.
-        turn -= inner(s, v, v) * stretch[..., None, :]
-        middle += _over_gaps(s, turn, conj(s, e))
+        projection = inner(s, v, dv)
+        norm_change = real_part(s, ops.matrix_diag_part(s, projection))  # Norms stay 1.
+        projection -= inner(s, v, v) * norm_change[..., None, :]
+        middle += _divide_by_gaps(s, projection, conj(s, e))
     da = ops.matrix_solve(s, v, outer(s, middle, v), adjoint=True)
     return [ops.cast(s, da, a.dtype)]
 
@@ -85,58 +83,64 @@ def _(s: Scope, call: Call, dvalues: Tensor, du: Tensor, dv: Tensor) -> Gradient
     left, right = u[..., :k], v[..., :k]
     da = outer(s, left * real_part(s, dvalues)[..., None, :], right)
     if has_vectors and call.reached[1]:
-        du = _unless_arbitrary(s, call, du, 1, spare=1)
-        da += outer(s, _turned(s, values, u, du, rows > columns, rows > columns), right)
+        du = _check_full_matrices(s, call, du, 1, max_extra=1)
+        term = _singular_vector_term(s, values, u, du, rows > columns, rows > columns)
+        da += outer(s, term, right)
     if has_vectors and call.reached[2]:
-        dv = _unless_arbitrary(s, call, dv, 2, spare=1)
-        da += outer(s, left, _turned(s, values, v, dv, rows < columns, rows <= columns))
+        dv = _check_full_matrices(s, call, dv, 2, max_extra=1)
+        term = _singular_vector_term(s, values, v, dv, rows < columns, rows <= columns)
+        da += outer(s, left, term)
     return [da]
 
 
-def _turned(
-    s: Scope, values: Tensor, u: Tensor, du: Tensor, is_long: Tensor, has_phase: Tensor
+def _singular_vector_term(
+    s: Scope,
+    values: Tensor,
+    u: Tensor,
+    du: Tensor,
+    has_complement: Tensor,
+    has_phase: Tensor,
 ) -> Tensor:
-    """What one side's singular vectors add, before the product with the other side's.
+    """Return the term from U or V, before it is multiplied by the other's adjoint.
 
     Args:
-        is_long: Whether there is room for them to leave the space that they span.
+        has_complement: Whether the vectors span less than the whole space.
         has_phase: Whether this side accounts for the phase of each complex pair.
     """
     k, row = shape_of(s, values)[-1], values[..., None, :]
     u, rest, du, drest = u[..., :k], u[..., k:], du[..., :k], du[..., k:]
-    turn = inner(s, u, du)
-    skew = turn - adjoint(s, turn)
-    within = _over_gaps(
-        s, ops.div_no_nan(s, skew * row, values[..., None] + row), values
-    )
+    projection = inner(s, u, du)
+    skew = projection - adjoint(s, projection)
+    scaled = ops.div_no_nan(s, skew * row, values[..., None] + row)
+    within = _divide_by_gaps(s, scaled, values)
     phase = ops.div_no_nan(s, ops.matrix_diag_part(s, skew), values * 2)
     within += ops.matrix_diag(s, ops.select_v2(s, has_phase, phase, 0))
-    leaving = ops.div_no_nan(s, du - u @ turn - rest @ inner(s, drest, u), row)
-    total: Tensor = u @ within + ops.select_v2(s, is_long, leaving, 0)
+    outside = ops.div_no_nan(s, du - u @ projection - rest @ inner(s, drest, u), row)
+    total: Tensor = u @ within + ops.select_v2(s, has_complement, outside, 0)
     return total
 
 
-def _over_gaps(s: Scope, a: Tensor, values: Tensor) -> Tensor:
-    """`a[i, j] / (values[j] - values[i])`, or zero if they differ only by rounding."""
+def _divide_by_gaps(s: Scope, a: Tensor, values: Tensor) -> Tensor:
+    """Return `a[i, j] / (values[j] - values[i])`; zero where those are nearly equal."""
     gaps = values[..., None, :] - values[..., None]
     largest = ops.max(s, abs(values), -1)[..., None, None]
     tied = abs(gaps) <= largest * float(4 * np.finfo(values.dtype.numpy).eps)
     return ops.div_no_nan(s, a, ops.select_v2(s, tied, 0, gaps))
 
 
-def _unless_arbitrary(
-    s: Scope, call: Call, dy: Tensor, index: int, spare: int
+def _check_full_matrices(
+    s: Scope, call: Call, dy: Tensor, index: int, max_extra: int
 ) -> Tensor:
-    """`dy`, unless its output completes a basis with more than `spare` free vectors."""
+    """Return `dy`, or raise if `full_matrices` adds over `max_extra` free vectors."""
     if not call.attr("full_matrices") or not call.reached[index]:
         return dy
     [a], sign = call.inputs, -1 if call.type == "Svd" and index == 2 else 1
     message = "there is none for the arbitrary vectors that full_matrices=True adds"
     if (excess := excess_rows(a)) is None:
         rows, columns = sides(s, a)
-        holds = (rows - columns) * sign <= spare
+        holds = (rows - columns) * sign <= max_extra
         check = ops.assert_(s, holds, [f"the gradient of {call.type}: {message}"])
         return ops.identity(s.with_control_dependencies(check), dy)
-    if excess * sign > spare:
+    if excess * sign > max_extra:
         raise UnimplementedError(message)
     return dy

@@ -7,10 +7,8 @@ import string
 from functools import partial
 from typing import NamedTuple
 
+from ... import Call, Scope, Tensor
 from ... import _ops as ops
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
 from .common import conj, if_needed, shape_of, sum_to
 
@@ -18,15 +16,15 @@ from .common import conj, if_needed, shape_of, sum_to
 @rule("Einsum")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     given, result = call.attr("equation").replace("...", ".").split("->")
-    if "." not in given or "." not in result:  # Then it stands for no axes.
+    if "." not in given or "." not in result:  # Then the ellipsis matches no axes.
         given, result = given.replace(".", ""), result.replace(".", "")
     operands = list(map(_Term, call.inputs, given.split(",")))
 
-    def slope(i: int) -> Tensor:
+    def grad(i: int) -> Tensor:
         others = operands[:i] + operands[i + 1 :]
         return _gradient(s, operands[i], _Term(dy, result), others)
 
-    return if_needed(call, *(partial(slope, i) for i in range(len(operands))))
+    return if_needed(call, *(partial(grad, i) for i in range(len(operands))))
 
 
 class _Term(NamedTuple):
@@ -45,7 +43,7 @@ def _gradient(s: Scope, x: _Term, dy: _Term, others: list[_Term]) -> Tensor:
     dx = _einsum(s, terms, "." * ("." in present) + shared)
     if any("." in term.labels for term in terms[1:]):
         dx = sum_to(s, dx, _einsum(s, [x], kept))
-    # What the op summed over spreads out again, and repeated labels give diagonals.
+    # Broadcast over the summed labels; repeated labels become diagonals.
     terms = [_Term(dx, kept)]
     if summed := "".join(label for label in own if label not in present):
         sizes = [shape_of(s, x.tensor)[_axis(x.labels, label)] for label in summed]
@@ -54,7 +52,7 @@ def _gradient(s: Scope, x: _Term, dy: _Term, others: list[_Term]) -> Tensor:
 
 
 def _with_named_batch(terms: list[_Term], taken: str) -> list[_Term]:
-    """Letters for the ellipsis, so that its axes are summed within the product."""
+    """Replace the ellipsis by letters, so that the product sums over its axes."""
     dy, labels = terms[0]
     if "." not in labels or dy.shape is None:
         return terms
@@ -68,8 +66,8 @@ def _with_named_batch(terms: list[_Term], taken: str) -> list[_Term]:
 
 
 def _axis(labels: str, label: str) -> int:
-    place = labels.index(label)
-    return place - len(labels) if "." in labels[:place] else place
+    position = labels.index(label)
+    return position - len(labels) if "." in labels[:position] else position
 
 
 def _einsum(s: Scope, terms: list[_Term], result: str) -> Tensor:

@@ -1,13 +1,11 @@
 """Elementwise ops of one input, and the fused kernels of their gradients."""
 
+from ... import Call, Scope, Tensor
 from ... import _ops as ops
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .common import cast, chain_rules, conj, is_complex
+from .common import cast, conj, is_complex, register_derivatives
 
-chain_rules(
+register_derivatives(
     {
         "Abs": lambda s, x, y: ops.sign(s, x),
         "Square": lambda s, x, y: 2 * x,
@@ -43,7 +41,7 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     return [ops.div_no_nan(s, dy - y * y * conj(s, dy), 2 * cast(s, abs(x), x.dtype))]
 
 
-@rule("Cast")
+@rule("Cast", "Real")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     return [cast(s, dy, call.inputs[0].dtype)]
 

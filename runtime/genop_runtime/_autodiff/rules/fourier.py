@@ -1,12 +1,10 @@
 """Fourier transforms. Each is linear, so its gradient is its adjoint."""
 
+from ... import Call, Scope, Tensor
 from ... import _ops as ops
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
 from .common import shape_of
-from .places import pad_to
+from .index_maps import pad_to
 
 _FORWARD = {1: ops.fft, 2: ops.fft2d, 3: ops.fft3d}
 _INVERSE = {1: ops.ifft, 2: ops.ifft2d, 3: ops.ifft3d}
@@ -38,7 +36,7 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     x, lengths = call.inputs
     half = _REAL[_rank(call)](s, dy, lengths, Tcomplex=x.dtype)
-    # A frequency counts twice, unless it is its own mirror image.
+    # A frequency counts twice, unless it is its own conjugate: zero and Nyquist.
     frequencies = ops.range(s, 0, shape_of(s, half)[-1], 1)
     copies = 1 + ops.sign(s, 2 * frequencies % lengths[-1])
     weights = ops.cast(s, copies, dy.dtype) / _points(s, call, dy)
@@ -50,6 +48,6 @@ def _rank(call: Call) -> int:
 
 
 def _points(s: Scope, call: Call, signal: Tensor) -> Tensor:
-    """How many numbers each transform of `signal` takes."""
+    """Return the number of elements in each transform of `signal`."""
     count = ops.prod(s, shape_of(s, signal)[-_rank(call) :], 0)
     return ops.cast(s, count, signal.dtype)

@@ -1,34 +1,32 @@
 """Resizing, cropping and adjusting images."""
 
+from ... import Call, Scope, Tensor
 from ... import _ops as ops
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ..._values.host import Value
 from ...errors import UnimplementedError
 from ..registry import Gradients, rule
 from .common import attrs_of, if_needed, shape_of
 
 
-def _grid(call: Call) -> dict[str, Value]:
+def _attrs(call: Call) -> dict[str, Value]:
     return attrs_of(call, "align_corners", "half_pixel_centers")
 
 
 @rule("ResizeNearestNeighbor")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     size = shape_of(s, call.inputs[0])[1:3]
-    return [ops.resize_nearest_neighbor_grad(s, dy, size, **_grid(call)), None]
+    return [ops.resize_nearest_neighbor_grad(s, dy, size, **_attrs(call)), None]
 
 
 @rule("ResizeBilinear")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return [ops.resize_bilinear_grad(s, dy, call.inputs[0], **_grid(call)), None]
+    return [ops.resize_bilinear_grad(s, dy, call.inputs[0], **_attrs(call)), None]
 
 
 @rule("ResizeBicubic")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     x = call.inputs[0]
-    dx = ops.resize_bicubic_grad(s, dy, ops.cast(s, x, dy.dtype), **_grid(call))
+    dx = ops.resize_bicubic_grad(s, dy, ops.cast(s, x, dy.dtype), **_attrs(call))
     return [ops.cast(s, dx, x.dtype), None]
 
 
@@ -45,20 +43,20 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 
 @rule("CropAndResize")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    x, boxes, owners, _ = call.inputs
+    x, boxes, box_indices, _ = call.inputs
     method = call.attr("method")
 
     def dx() -> Tensor:
         sizes = shape_of(s, x)
-        slope = ops.crop_and_resize_grad_image(
-            s, dy, boxes, owners, sizes, dy.dtype, method=method
+        grad = ops.crop_and_resize_grad_image(
+            s, dy, boxes, box_indices, sizes, dy.dtype, method=method
         )
-        return ops.cast(s, slope, x.dtype)
+        return ops.cast(s, grad, x.dtype)
 
     def dboxes() -> Tensor:
         if method == "nearest":
             return ops.zeros_like(s, boxes)
-        return ops.crop_and_resize_grad_boxes(s, dy, x, boxes, owners)
+        return ops.crop_and_resize_grad_boxes(s, dy, x, boxes, box_indices)
 
     return if_needed(call, dx, dboxes, None, None)
 

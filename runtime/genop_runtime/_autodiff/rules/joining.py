@@ -1,15 +1,12 @@
-"""Ops that join tensors into one, or part one into several."""
+"""Ops that concatenate tensors, or split one into several."""
 
 from collections.abc import Sequence
 
+from ... import Call, Scope, Tensor, dtypes
 from ... import _ops as ops
-from ... import dtypes
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
 from .common import cast, shape_of
-from .places import numbered
+from .index_maps import flat_indices
 
 
 @rule("Pack")
@@ -47,9 +44,9 @@ def _(s: Scope, call: Call, *dys: Tensor) -> Gradients:
 @rule("DynamicPartition")
 def _(s: Scope, call: Call, *dys: Tensor) -> Gradients:
     x, partitions = call.inputs
-    rows = numbered(s, shape_of(s, partitions))
-    origins = ops.dynamic_partition(s, rows, partitions, len(dys))
-    return [ops.reshape(s, ops.dynamic_stitch(s, origins, dys), shape_of(s, x)), None]
+    rows = flat_indices(s, shape_of(s, partitions))
+    sources = ops.dynamic_partition(s, rows, partitions, len(dys))
+    return [ops.reshape(s, ops.dynamic_stitch(s, sources, dys), shape_of(s, x)), None]
 
 
 @rule("DynamicStitch", "ParallelDynamicStitch")
@@ -58,10 +55,11 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     indices = [ops.reshape(s, each, [-1]) for each in call.inputs[:count]]
     targets = _join(s, indices, 0)
     # Of the rows with one target, the last overwrites the others.
-    rows = numbered(s, shape_of(s, targets))
+    rows = flat_indices(s, shape_of(s, targets))
     last = ops.gather_v2(s, ops.dynamic_stitch(s, [targets], [rows]), targets, 0)
-    drawn = ops.gather_v2(s, dy, targets, 0)
-    kept = ops.select(s, ops.equal(s, last, rows), drawn, ops.zeros_like(s, drawn))
+    gathered = ops.gather_v2(s, dy, targets, 0)
+    is_last = ops.equal(s, last, rows)
+    kept = ops.select(s, is_last, gathered, ops.zeros_like(s, gathered))
     pairs = zip(_split_like(s, kept, indices, s.constant(0)), call.inputs[count:])
     return [None] * count + [ops.reshape(s, dx, shape_of(s, x)) for dx, x in pairs]
 

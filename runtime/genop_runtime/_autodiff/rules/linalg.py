@@ -3,10 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from ... import Call, Scope, Tensor
 from ... import _ops as ops
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ..._program.branches import cond
 from ..registry import Gradients, rule
 from .common import (
@@ -38,7 +36,7 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
         return ops.mul(s, conj(s, y)[..., None, None], inverse)
 
     def by_svd(s: Scope) -> Tensor:
-        """Slower, but a singular matrix has no inverse."""
+        """Compute the cofactors by SVD: slower, but it allows a singular matrix."""
         values, u, v = ops.svd(s, a)
         others = ops.cumprod(s, values, -1, exclusive=True)
         others *= ops.cumprod(s, values, -1, exclusive=True, reverse=True)
@@ -51,8 +49,8 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 
 @rule("LogMatrixDeterminant")
 def _(s: Scope, call: Call, dsign: Tensor, dlog: Tensor) -> Gradients:
-    turn = dsign * conj(s, call.outputs[0])  # A complex sign moves with the phase.
-    weight = real_part(s, dlog) + turn - real_part(s, turn)
+    phase_term = dsign * conj(s, call.outputs[0])  # A complex sign has a gradient too.
+    weight = real_part(s, dlog) + phase_term - real_part(s, phase_term)
     inverse = ops.matrix_inverse(s, call.inputs[0], adjoint=True)
     return [weight[..., None, None] * inverse]
 
@@ -62,7 +60,7 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     # The root of [[A, E], [0, A]] has in its corner the derivative along E.
     a = adjoint(s, call.inputs[0])
     norm = partial(ops.euclidean_norm, s, axis=[-2, -1], keep_dims=True)
-    scale = ops.stop_gradient(s, norm(dy) / norm(a))  # Lest one block drown the other.
+    scale = ops.stop_gradient(s, norm(dy) / norm(a))  # Gives the blocks similar norms.
     top = ops.concat_v2(s, [a, ops.div_no_nan(s, dy, scale)], -1)
     bottom = ops.concat_v2(s, [ops.zeros_like(s, a), a], -1)
     root = ops.matrix_square_root(s, ops.concat_v2(s, [top, bottom], -2))
@@ -70,10 +68,10 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     return [root[..., :n, n:] * scale]
 
 
-def _solved(
+def _solve_grads(
     s: Scope, call: Call, solve: Callable[..., Tensor], dx: Tensor
 ) -> tuple[Callable[[], Tensor], Tensor]:
-    """For `a @ x = b`, what computes the gradient of a full `a`, and that of `b`."""
+    """For `a @ x = b`, return a function for a dense `a`'s gradient, and `b`'s."""
     [x], flipped = call.outputs, call.attr("adjoint")
     db = solve(s, call.inputs[0], dx, adjoint=not flipped, **attrs_of(call, "lower"))
     return (lambda: outer(s, x, -db) if flipped else outer(s, -db, x)), db
@@ -81,13 +79,13 @@ def _solved(
 
 @rule("MatrixSolve")
 def _(s: Scope, call: Call, dx: Tensor) -> Gradients:
-    da, db = _solved(s, call, ops.matrix_solve, dx)
+    da, db = _solve_grads(s, call, ops.matrix_solve, dx)
     return if_needed(call, da, lambda: db)
 
 
 @rule("MatrixTriangularSolve")
 def _(s: Scope, call: Call, dx: Tensor) -> Gradients:
-    da, db = _solved(s, call, ops.matrix_triangular_solve, dx)
+    da, db = _solve_grads(s, call, ops.matrix_triangular_solve, dx)
     below, above = (-1, 0) if call.attr("lower") else (0, -1)
     return unbroadcast(
         s, call, lambda: ops.matrix_band_part(s, da(), below, above), lambda: db
@@ -96,14 +94,14 @@ def _(s: Scope, call: Call, dx: Tensor) -> Gradients:
 
 @rule("BandedTriangularSolve")
 def _(s: Scope, call: Call, dx: Tensor) -> Gradients:
-    da, db = _solved(s, call, ops.banded_triangular_solve, dx)
+    da, db = _solve_grads(s, call, ops.banded_triangular_solve, dx)
 
     def dbands() -> Tensor:
         count, n = sides(s, call.inputs[0])
         offsets = [1 - count, 0] if call.attr("lower") else [0, count - 1]
         bands = ops.matrix_diag_part_v3(s, da(), offsets, 0, align="LEFT_RIGHT")
         sizes = ops.concat_v2(s, [shape_of(s, db)[:-2], [count, n]], 0)
-        return ops.reshape(s, bands, sizes)  # A lone band comes without its axis.
+        return ops.reshape(s, bands, sizes)  # A single band comes without its axis.
 
     return unbroadcast(s, call, dbands, lambda: db)
 
@@ -150,7 +148,7 @@ def _(s: Scope, call: Call, dx: Tensor) -> Gradients:
 
 
 def _neighbors(s: Scope, x: Tensor, axis: int) -> tuple[Tensor, Tensor]:
-    """The next and the previous element along axis -1 or -2, with zeros at the ends."""
+    """Return `x` shifted back and forward by one along axis -1 or -2, zero-filled."""
     rest = (slice(None),) * (-1 - axis)
     zeros = ops.zeros_like(s, x[..., :1, *rest])
     return (
@@ -165,7 +163,7 @@ def _adjoint_bands(s: Scope, bands: Sequence[Tensor]) -> list[Tensor]:
 
 
 def _outer_bands(s: Scope, dy: Tensor, x: Tensor) -> list[Tensor]:
-    """The three middle diagonals of `outer(dy, x)`, each as a row."""
+    """Return the three middle diagonals of `outer(dy, x)`, each as a row."""
     x = conj(s, x)
     following, preceding = _neighbors(s, x, -2)
     return [ops.sum(s, dy * z, -1)[..., None, :] for z in (following, x, preceding)]

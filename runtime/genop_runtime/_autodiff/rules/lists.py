@@ -1,12 +1,10 @@
 """Tensor lists, in which loops such as an RNN's keep their results.
 
-A list's gradient is a list of the same length, where an unset item stands for zeros.
+A list's gradient is a list of the same length, where an unset item means zeros.
 """
 
+from ... import Call, Scope, Tensor
 from ... import _ops as ops
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
 
 _ANY_SHAPE = -1
@@ -50,7 +48,7 @@ def _(s: Scope, call: Call, dys: Tensor) -> Gradients:
 @rule("TensorListPopBack")
 def _(s: Scope, call: Call, rest: Tensor | None, dy: Tensor | None) -> Gradients:
     rest, dy = (
-        ops.zeros_like(s, y) if slope is None else slope
-        for y, slope in zip(call.outputs, (rest, dy))
+        ops.zeros_like(s, y) if grad is None else grad
+        for y, grad in zip(call.outputs, (rest, dy))
     )
     return [ops.tensor_list_push_back(s, rest, dy), None]

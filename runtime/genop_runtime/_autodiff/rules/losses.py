@@ -1,12 +1,10 @@
-"""Losses. Most give their own slope as a second output."""
+"""Losses. Most return their own gradient as a second output, `backprop`."""
 
+from ... import Call, Scope, Tensor
 from ... import _ops as ops
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .activations import through_softmax
-from .common import refuse_outputs, shape_of, unbroadcast
+from .activations import softmax_grad
+from .common import reject_output_grads, shape_of, unbroadcast
 
 
 @rule("L2Loss")
@@ -15,33 +13,33 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 
 
 @rule("SparseSoftmaxCrossEntropyWithLogits")
-def _(s: Scope, call: Call, dloss: Tensor, dslope: Tensor) -> Gradients:
+def _(s: Scope, call: Call, dloss: Tensor, dbackprop: Tensor) -> Gradients:
     dlogits = ops.expand_dims(s, dloss, 1) * call.outputs[1]
     if call.reached[1]:
-        dlogits += through_softmax(s, ops.softmax(s, call.inputs[0]), dslope)
+        dlogits += softmax_grad(s, ops.softmax(s, call.inputs[0]), dbackprop)
     return [dlogits, None]
 
 
 @rule("SoftmaxCrossEntropyWithLogits")
-def _(s: Scope, call: Call, dloss: Tensor, dslope: Tensor) -> Gradients:
-    """The op's slope, softmax - labels, takes each row of labels to sum to 1."""
-    slope, weight = call.outputs[1], ops.expand_dims(s, dloss, 1)
+def _(s: Scope, call: Call, dloss: Tensor, dbackprop: Tensor) -> Gradients:
+    """The op's backprop, softmax - labels, assumes each row of labels sums to 1."""
+    backprop, weight = call.outputs[1], ops.expand_dims(s, dloss, 1)
 
     def logits() -> Tensor:
-        return ops.broadcast_to(s, call.inputs[0], shape_of(s, slope))
+        return ops.broadcast_to(s, call.inputs[0], shape_of(s, backprop))
 
-    dlogits = weight * slope
+    dlogits = weight * backprop
     if call.reached[1]:
-        dlogits += through_softmax(s, ops.softmax(s, logits()), dslope)
+        dlogits += softmax_grad(s, ops.softmax(s, logits()), dbackprop)
     return unbroadcast(
         s,
         call,
         lambda: dlogits,
-        lambda: -weight * ops.log_softmax(s, logits()) - dslope,
+        lambda: -weight * ops.log_softmax(s, logits()) - dbackprop,
     )
 
 
 @rule("CTCLoss")
-def _(s: Scope, call: Call, dloss: Tensor, _dslope: Tensor) -> Gradients:
-    refuse_outputs(call, 1, "its `gradient` output, so it has no second derivative")
+def _(s: Scope, call: Call, dloss: Tensor, _dbackprop: Tensor) -> Gradients:
+    reject_output_grads(call, 1, "its `gradient` output: it has no second derivative")
     return [ops.expand_dims(s, dloss, 1) * call.outputs[1], None, None, None]

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+from ... import Call, Scope, Tensor
 from ... import _ops as ops
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .common import attrs_of, refuse_outputs
+from .common import attrs_of, reject_output_grads
 
 
 @rule("LRN")
@@ -20,7 +18,7 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 def _(
     s: Scope, call: Call, dy: Tensor, dmean: Tensor, dvariance: Tensor, *_: Tensor
 ) -> Gradients:
-    refuse_outputs(call, 3, "the reserve spaces, whose content depends on the device")
+    reject_output_grads(call, 3, "the reserve spaces, whose content is device-specific")
     mode = _training if call.attr("is_training") else _inference
     return mode(s, call, dy, dmean, dvariance)
 
@@ -44,11 +42,10 @@ def _training(
     rate, channels = call.attr("exponential_avg_factor"), _Channels(s, call)
     x = ops.cast(s, x, scale.dtype)
     count = ops.cast(s, ops.size(s, x) // ops.size(s, scale), scale.dtype)
-    centered = x - channels.spread(channels.sum(x) / count)
-    moved = channels.spread(dmean / count) + centered * channels.spread(
-        dvariance * 2 / ops.maximum(s, count - 1, 1)
-    )
-    dx += ops.cast(s, moved * rate, dx.dtype)
+    centered = x - channels.broadcast(channels.sum(x) / count)
+    from_mean = channels.broadcast(dmean / count)
+    factor = channels.broadcast(dvariance * 2 / ops.maximum(s, count - 1, 1))
+    dx += ops.cast(s, (from_mean + centered * factor) * rate, dx.dtype)
     if rate == 1:  # The old statistics are unused, and may be empty.
         return [dx, dscale, doffset, None, None]
     return [dx, dscale, doffset, dmean * (1 - rate), dvariance * (1 - rate)]
@@ -57,26 +54,22 @@ def _training(
 def _inference(
     s: Scope, call: Call, dy: Tensor, dmean: Tensor, dvariance: Tensor
 ) -> Gradients:
-    """The fused kernel lacks two of these gradients and, on a CPU, some layouts."""
+    """Compute the gradients unfused: the kernel lacks two, and some CPU layouts."""
     x, scale, _, mean, variance = call.inputs
     channels, dy = _Channels(s, call), ops.cast(s, dy, scale.dtype)
     factor = ops.rsqrt(s, variance + call.attr("epsilon"))
-    dx = ops.cast(s, dy * channels.spread(factor * scale), x.dtype)
+    dx = ops.cast(s, dy * channels.broadcast(factor * scale), x.dtype)
     if not any(call.needs[1:]):
         return [dx, None, None, None, None]
-    centered = ops.cast(s, x, scale.dtype) - channels.spread(mean)
+    centered = ops.cast(s, x, scale.dtype) - channels.broadcast(mean)
     dscale, doffset = channels.sum(dy * centered) * factor, channels.sum(dy)
-    return [
-        dx,
-        dscale,
-        doffset,
-        dmean - doffset * scale * factor,
-        dvariance - dscale * scale * factor * factor / 2,
-    ]
+    dmean -= doffset * scale * factor
+    dvariance -= dscale * scale * factor * factor / 2
+    return [dx, dscale, doffset, dmean, dvariance]
 
 
 class _Channels:
-    """Between a batch of images and a vector with a number for each channel."""
+    """Reduces images to a vector with a value per channel, and broadcasts one back."""
 
     def __init__(self, s: Scope, call: Call) -> None:
         self.s = s
@@ -86,6 +79,6 @@ class _Channels:
         axes = [axis for axis, name in enumerate(self.layout) if name != "C"]
         return ops.sum(self.s, images, axes)
 
-    def spread(self, vector: Tensor) -> Tensor:
+    def broadcast(self, vector: Tensor) -> Tensor:
         sizes = [-1 if name == "C" else 1 for name in self.layout]
         return ops.reshape(self.s, vector, sizes)

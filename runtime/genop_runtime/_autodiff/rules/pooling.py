@@ -1,18 +1,15 @@
 """Pools, and their backward kernels."""
 
+from ... import Call, Scope, Tensor, dtypes
 from ... import _ops as ops
-from ... import dtypes
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ..._values.host import Value
 from ...errors import UnimplementedError
 from ..registry import Gradients, rule
-from .common import attrs_of, first_only, if_needed, shape_of
+from .common import attrs_of, if_needed, pad_with_none, shape_of
 
 
 def _window(call: Call) -> dict[str, Value]:
-    """What places the windows, which the V2 ops take as their last two inputs."""
+    """Return the window's attrs. The V2 ops take two of them as their last inputs."""
     window = attrs_of(call, "ksize", "strides", "padding", "data_format")
     if call.type.endswith("V2"):
         window["ksize"], window["strides"] = call.inputs[-2:]
@@ -21,8 +18,8 @@ def _window(call: Call) -> dict[str, Value]:
 
 @rule("AvgPool", "AvgPool3D")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    spread = ops.avg_pool3d_grad if "3D" in call.type else ops.avg_pool_grad
-    return [spread(s, shape_of(s, call.inputs[0]), dy, **_window(call))]
+    kernel = ops.avg_pool3d_grad if "3D" in call.type else ops.avg_pool_grad
+    return [kernel(s, shape_of(s, call.inputs[0]), dy, **_window(call))]
 
 
 @rule("AvgPoolGrad", "AvgPool3DGrad")
@@ -31,8 +28,8 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     return [None, pool(s, dy, **_window(call))]
 
 
-def _to_maxima(s: Scope, call: Call, x: Tensor, y: Tensor, dy: Tensor) -> Tensor:
-    """Each of `dy`, added to the place in `x` that gave its `y`."""
+def _max_pool_grad(s: Scope, call: Call, x: Tensor, y: Tensor, dy: Tensor) -> Tensor:
+    """Add each element of `dy` at the position in `x` of its maximum."""
     window = _window(call) | attrs_of(call, "explicit_paddings")
     if "3D" in call.type:
         return ops.max_pool3d_grad(s, x, y, dy, **window)
@@ -41,8 +38,10 @@ def _to_maxima(s: Scope, call: Call, x: Tensor, y: Tensor, dy: Tensor) -> Tensor
     return ops.max_pool_grad(s, x, y, dy, **window)
 
 
-def _from_maxima(s: Scope, call: Call, x: Tensor, y: Tensor, dx: Tensor) -> Tensor:
-    """The element of `dx` at each place in `x` that gave a `y`."""
+def _max_pool_grad_grad(
+    s: Scope, call: Call, x: Tensor, y: Tensor, dx: Tensor
+) -> Tensor:
+    """Gather the element of `dx` at the position in `x` of each maximum."""
     window = _window(call)
     if window["padding"] == "EXPLICIT":
         raise UnimplementedError("there is none with EXPLICIT padding")
@@ -55,23 +54,24 @@ def _from_maxima(s: Scope, call: Call, x: Tensor, y: Tensor, dx: Tensor) -> Tens
 
 @rule("MaxPool", "MaxPoolV2", "MaxPool3D")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return first_only(call, _to_maxima(s, call, call.inputs[0], call.outputs[0], dy))
+    [x, *_], [y] = call.inputs, call.outputs
+    return pad_with_none(call, _max_pool_grad(s, call, x, y, dy))
 
 
 @rule("MaxPoolGrad", "MaxPoolGradV2", "MaxPool3DGrad")
 @rule("MaxPoolGradGrad", "MaxPoolGradGradV2", "MaxPool3DGradGrad")
 def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
     x, y = call.inputs[:2]
-    transpose = _to_maxima if "GradGrad" in call.type else _from_maxima
-    slope = transpose(s, call, x, y, dz)
-    return first_only(call, ops.zeros_like(s, x), ops.zeros_like(s, y), slope)
+    transpose = _max_pool_grad if "GradGrad" in call.type else _max_pool_grad_grad
+    grad = transpose(s, call, x, y, dz)
+    return pad_with_none(call, ops.zeros_like(s, x), ops.zeros_like(s, y), grad)
 
 
 @rule("MaxPoolWithArgmax")
-def _(s: Scope, call: Call, dy: Tensor, _dplaces: None) -> Gradients:
+def _(s: Scope, call: Call, dy: Tensor, _dargmax: None) -> Gradients:
     window = _window(call) | attrs_of(call, "include_batch_in_index")
-    x, places = call.inputs[0], call.outputs[1]
-    return [ops.max_pool_grad_with_argmax(s, x, dy, places, **window)]
+    x, argmax = call.inputs[0], call.outputs[1]
+    return [ops.max_pool_grad_with_argmax(s, x, dy, argmax, **window)]
 
 
 @rule("FractionalAvgPool")

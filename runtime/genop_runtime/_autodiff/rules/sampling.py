@@ -1,21 +1,19 @@
-"""Random draws, as functions of their distribution's parameters."""
+"""Random samples, as functions of their distribution's parameters."""
 
+from ... import Call, Scope, Tensor
 from ... import _ops as ops
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
-from ..registry import Gradients, rule, stops
-from .common import cast, sum_to, widened
+from ..registry import Gradients, no_gradient, rule
+from .common import cast, sum_to, upcast
 
-rule("RandomPoisson", "RandomPoissonV2", "StatelessRandomPoisson")(stops)
-rule("StatefulRandomBinomial", "StatelessRandomBinomial")(stops)
-rule("SampleDistortedBoundingBox", "SampleDistortedBoundingBoxV2")(stops)
-rule("StatelessSampleDistortedBoundingBox")(stops)
+rule("RandomPoisson", "RandomPoissonV2", "StatelessRandomPoisson")(no_gradient)
+rule("StatefulRandomBinomial", "StatelessRandomBinomial")(no_gradient)
+rule("SampleDistortedBoundingBox", "SampleDistortedBoundingBoxV2")(no_gradient)
+rule("StatelessSampleDistortedBoundingBox")(no_gradient)
 
 
 @rule("RandomGamma", "StatelessRandomGammaV2", "StatelessRandomGammaV3")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    """A draw moves with `alpha` so that it stays at the same quantile."""
+    """Implicit reparameterization: the sample keeps its quantile as `alpha` varies."""
     *others, alpha = call.inputs
-    slope = ops.random_gamma_grad(s, widened(s, alpha), widened(s, call.outputs[0]))
-    return [*[None] * len(others), sum_to(s, dy * cast(s, slope, dy.dtype), alpha)]
+    dy_dalpha = ops.random_gamma_grad(s, upcast(s, alpha), upcast(s, call.outputs[0]))
+    return [*[None] * len(others), sum_to(s, dy * cast(s, dy_dalpha, dy.dtype), alpha)]

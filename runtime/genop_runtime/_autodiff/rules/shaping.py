@@ -1,18 +1,30 @@
 """Ops that reshape, reorder or repeat the elements of one tensor."""
 
+from collections.abc import Callable
+
+from ... import Call, Scope, Tensor, dtypes
 from ... import _ops as ops
-from ... import dtypes
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .common import attrs_of, cast, conj, first_only, shape_of, sum_to
-from .places import numbered, send_back
+from .common import attrs_of, cast, conj, pad_with_none, shape_of, sum_to
+from .index_maps import flat_indices, scatter_grad
+
+_INVERSES: dict[str, Callable[..., Tensor]] = {
+    "Reverse": ops.reverse,
+    "ReverseV2": ops.reverse_v2,
+    "ReverseSequence": ops.reverse_sequence,
+    "SpaceToBatch": ops.batch_to_space,
+    "BatchToSpace": ops.space_to_batch,
+    "SpaceToBatchND": ops.batch_to_space_nd,
+    "BatchToSpaceND": ops.space_to_batch_nd,
+    "SpaceToDepth": ops.depth_to_space,
+    "DepthToSpace": ops.space_to_depth,
+}
+"""For each op, the one that undoes it when given the same other inputs and attrs."""
 
 
 @rule("Reshape", "ExpandDims", "Squeeze")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return first_only(call, ops.reshape(s, dy, shape_of(s, call.inputs[0])))
+    return pad_with_none(call, ops.reshape(s, dy, shape_of(s, call.inputs[0])))
 
 
 @rule("Transpose", "ConjugateTranspose")
@@ -40,20 +52,11 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     return [ops.sum(s, tiles, ops.range(s, 0, ops.size(s, pairs), 2)), None]
 
 
-@rule("Reverse")
+@rule(*_INVERSES)
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return [ops.reverse(s, dy, call.inputs[1]), None]
-
-
-@rule("ReverseV2")
-def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return [ops.reverse_v2(s, dy, call.inputs[1]), None]
-
-
-@rule("ReverseSequence")
-def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    axes = attrs_of(call, "seq_dim", "batch_dim")
-    return [ops.reverse_sequence(s, dy, call.inputs[1], **axes), None]
+    attrs = attrs_of(call, "block_size", "data_format", "seq_dim", "batch_dim")
+    dx = _INVERSES[call.rule_name](s, dy, *call.inputs[1:], **attrs)
+    return pad_with_none(call, dx)
 
 
 @rule("Roll")
@@ -62,46 +65,14 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     return [ops.roll(s, dy, -shift, axis), None, None]
 
 
-@rule("SpaceToBatch")
-def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return [ops.batch_to_space(s, dy, call.inputs[1], call.attr("block_size")), None]
-
-
-@rule("BatchToSpace")
-def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return [ops.space_to_batch(s, dy, call.inputs[1], call.attr("block_size")), None]
-
-
-@rule("SpaceToBatchND")
-def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    _, block, paddings = call.inputs
-    return [ops.batch_to_space_nd(s, dy, block, paddings), None, None]
-
-
-@rule("BatchToSpaceND")
-def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    _, block, crops = call.inputs
-    return [ops.space_to_batch_nd(s, dy, block, crops), None, None]
-
-
-@rule("SpaceToDepth")
-def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return [ops.depth_to_space(s, dy, **attrs_of(call, "block_size", "data_format"))]
-
-
-@rule("DepthToSpace")
-def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return [ops.space_to_depth(s, dy, **attrs_of(call, "block_size", "data_format"))]
-
-
 @rule("ExtractImagePatches", "ExtractVolumePatches")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     shape = shape_of(s, call.inputs[0])
-    pixels = numbered(s, shape[:-1])[..., None] + 1  # The padding is 0.
+    pixels = flat_indices(s, shape[:-1])[..., None] + 1  # The padding is 0.
     window = attrs_of(call, "ksizes", "strides", "padding")
     if call.type == "ExtractImagePatches":
         taken = ops.extract_image_patches(s, pixels, rates=call.attr("rates"), **window)
     else:
         taken = ops.extract_volume_patches(s, pixels, **window)
     by_pixel = ops.reshape(s, dy, ops.concat_v2(s, [shape_of(s, taken), shape[-1:]], 0))
-    return [send_back(s, by_pixel, taken - 1, shape, shape[:-1])]
+    return [scatter_grad(s, by_pixel, taken - 1, shape, shape[:-1])]

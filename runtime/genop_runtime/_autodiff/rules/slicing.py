@@ -1,13 +1,10 @@
-"""Ops that cut a block out of a tensor, or set one in a larger tensor."""
+"""Ops that slice a tensor, or write one into a slice of a larger tensor."""
 
+from ... import Call, Scope, Tensor, dtypes
 from ... import _ops as ops
-from ... import dtypes
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
-from .common import attrs_of, cast, first_only, shape_of, sum_to
-from .places import falses_like, of_filler, pad_to
+from .common import attrs_of, cast, pad_with_none, shape_of, sum_to
+from .index_maps import falses_like, fill_value_grad, pad_to
 
 _MASKS = "begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"
 
@@ -15,7 +12,7 @@ _MASKS = "begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axi
 @rule("Slice")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     x, begin, _ = call.inputs
-    return first_only(call, pad_to(s, dy, shape_of(s, x), begin))
+    return pad_with_none(call, pad_to(s, dy, shape_of(s, x), begin))
 
 
 @rule("StridedSlice")
@@ -25,7 +22,7 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     shape, begin, end, strides = (cast(s, v, dtype) for v in (shape_of(s, x), *key))
     masks = attrs_of(call, *_MASKS)
     dx = ops.strided_slice_grad(s, shape, begin, end, strides, dy, **masks)
-    return first_only(call, dx)
+    return pad_with_none(call, dx)
 
 
 @rule("StridedSliceGrad")
@@ -46,21 +43,21 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 
 @rule("Pad", "PadV2")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    x, paddings, *filler = call.inputs
+    x, paddings, *fill_value = call.inputs
     dx = ops.slice(s, dy, cast(s, paddings, dtypes.int32)[:, 0], shape_of(s, x))
-    if not filler or not call.needs[2]:
-        return first_only(call, dx)
+    if not fill_value or not call.needs[2]:
+        return pad_with_none(call, dx)
     border = ops.pad_v2(s, falses_like(s, x), paddings, True)
-    return [dx, None, of_filler(s, border, dy, filler[0])]
+    return [dx, None, fill_value_grad(s, border, dy, fill_value[0])]
 
 
 @rule("MirrorPad")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     x, paddings = call.inputs
-    # The kernel refuses an empty axis, so such an axis is lent one element.
+    # The kernel rejects an empty axis, so pad such an axis with one element.
     shape = shape_of(s, x)
-    lent = ops.pad(s, dy, (1 - ops.sign(s, shape))[:, None] * [0, 1])
-    dx = ops.mirror_pad_grad(s, lent, paddings, call.attr("mode"))
+    padded = ops.pad(s, dy, (1 - ops.sign(s, shape))[:, None] * [0, 1])
+    dx = ops.mirror_pad_grad(s, padded, paddings, call.attr("mode"))
     return [ops.slice(s, dx, ops.zeros_like(s, shape), shape), None]
 
 

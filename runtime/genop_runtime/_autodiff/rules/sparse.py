@@ -1,12 +1,10 @@
 """Ops on sparse tensors, which are given as indices, values and a shape."""
 
+from ... import Call, Scope, Tensor
 from ... import _ops as ops
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ..registry import Gradients, rule
 from .common import axis_mask, conj, shape_of
-from .places import numbered, of_filler, only_where, send_back
+from .index_maps import fill_value_grad, flat_indices, masked, scatter_grad
 
 
 @rule("SparseTensorDenseMatMul")
@@ -34,32 +32,32 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 
 @rule("SparseDenseCwiseAdd")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return [None, dy, None, _to_dense_operand(s, call, dy)]
+    return [None, dy, None, _dense_operand_grad(s, call, dy)]
 
 
 @rule("SparseDenseCwiseMul")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     indices, x, shape, dense = call.inputs
     dx = ops.sparse_dense_cwise_mul(s, indices, dy, shape, dense)
-    return [None, dx, None, _to_dense_operand(s, call, dy * x)]
+    return [None, dx, None, _dense_operand_grad(s, call, dy * x)]
 
 
 @rule("SparseDenseCwiseDiv")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     indices, _, shape, dense = call.inputs
     dx = ops.sparse_dense_cwise_div(s, indices, dy, shape, dense)
-    return [None, dx, None, _to_dense_operand(s, call, -dx * call.outputs[0])]
+    return [None, dx, None, _dense_operand_grad(s, call, -dx * call.outputs[0])]
 
 
 @rule("SparseToDense")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    indices, shape, x, filler = call.inputs
+    indices, shape, x, fill_value = call.inputs
     sizes = shape_of(s, x)
-    origins = ops.sparse_to_dense(
-        s, indices, shape, numbered(s, sizes), -1, validate_indices=False
+    sources = ops.sparse_to_dense(
+        s, indices, shape, flat_indices(s, sizes), -1, validate_indices=False
     )
-    dx = send_back(s, dy, origins, sizes)
-    return [None, None, dx, of_filler(s, origins < 0, dy, filler)]
+    dx = scatter_grad(s, dy, sources, sizes)
+    return [None, None, dx, fill_value_grad(s, sources < 0, dy, fill_value)]
 
 
 @rule("SparseReduceSum")
@@ -74,12 +72,12 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     (indices, x, shape), [y] = call.inputs, call.outputs
     sizes = shape_of(s, x)
-    # The op gives its results in sorted order.
-    ordered, origins = ops.sparse_reorder(s, indices, numbered(s, sizes), shape)
+    # The op returns its results in sorted order.
+    ordered, sources = ops.sparse_reorder(s, indices, flat_indices(s, sizes), shape)
     rows = ops.unique_v2(s, ordered[:, :-1], [0]).idx
     totals = ops.unsorted_segment_sum(s, dy * y, rows, sizes[0])
     dx = y * (dy - ops.gather_v2(s, totals, rows, 0))
-    return [None, send_back(s, dx, origins, sizes), None]
+    return [None, scatter_grad(s, dx, sources, sizes), None]
 
 
 @rule("SparseAdd")
@@ -100,12 +98,12 @@ def _(s: Scope, call: Call, _: None, dy: Tensor) -> Gradients:
         return both.output_values
 
     # Number from 1, as an absent entry is 0. A tie goes to the first, as in Maximum.
-    from_a = merged(numbered(s, a_size) + 1, ops.fill(s, b_size, 0))
-    from_b = merged(ops.fill(s, a_size, 0), numbered(s, b_size) + 1)
+    from_a = merged(flat_indices(s, a_size) + 1, ops.fill(s, b_size, 0))
+    from_b = merged(ops.fill(s, a_size, 0), flat_indices(s, b_size) + 1)
     a_values = ops.gather_v2(s, ops.pad(s, a, [[1, 0]]), from_a, 0)
     a_wins = ops.equal(s, a_values, call.outputs[1])
-    da = send_back(s, only_where(s, a_wins, dy), from_a - 1, a_size)
-    db = send_back(s, only_where(s, ~a_wins, dy), from_b - 1, b_size)
+    da = scatter_grad(s, masked(s, a_wins, dy), from_a - 1, a_size)
+    db = scatter_grad(s, masked(s, ~a_wins, dy), from_b - 1, b_size)
     return [None, da, None, None, db, None]
 
 
@@ -113,16 +111,16 @@ def _(s: Scope, call: Call, _: None, dy: Tensor) -> Gradients:
 def _(s: Scope, call: Call, _: None, dy: Tensor) -> Gradients:
     indices, x, shape = call.inputs
     sizes = shape_of(s, x)
-    origins = ops.sparse_reorder(s, indices, numbered(s, sizes), shape).output_values
-    return [None, send_back(s, dy, origins, sizes), None]
+    sources = ops.sparse_reorder(s, indices, flat_indices(s, sizes), shape)[1]
+    return [None, scatter_grad(s, dy, sources, sizes), None]
 
 
 @rule("SparseSlice")
 def _(s: Scope, call: Call, _: None, dy: Tensor, __: None) -> Gradients:
     indices, x, shape, start, size = call.inputs
     sizes = shape_of(s, x)
-    taken = ops.sparse_slice(s, indices, numbered(s, sizes), shape, start, size)
-    return [None, send_back(s, dy, taken.output_values, sizes), None, None, None]
+    taken = ops.sparse_slice(s, indices, flat_indices(s, sizes), shape, start, size)
+    return [None, scatter_grad(s, dy, taken.output_values, sizes), None, None, None]
 
 
 @rule("SparseFillEmptyRows", "RaggedFillEmptyRows")
@@ -131,11 +129,12 @@ def _(s: Scope, call: Call, _: None, dy: Tensor, *__: None) -> Gradients:
     return [None, dx, None, dfiller]
 
 
-def _to_dense_operand(s: Scope, call: Call, terms: Tensor) -> Tensor | None:
-    """Sum a term for each entry into the element of the dense input that it met."""
+def _dense_operand_grad(s: Scope, call: Call, terms: Tensor) -> Tensor | None:
+    """Add each sparse entry's term to the dense element that it was combined with."""
     if not call.needs[3]:
         return None
     indices, x, shape, dense = call.inputs
     sizes, zeros = shape_of(s, dense), ops.fill(s, shape_of(s, x), 0)
-    origins = ops.sparse_dense_cwise_add(s, indices, zeros, shape, numbered(s, sizes))
-    return send_back(s, terms, origins, sizes)
+    ids = flat_indices(s, sizes)
+    sources = ops.sparse_dense_cwise_add(s, indices, zeros, shape, ids)
+    return scatter_grad(s, terms, sources, sizes)

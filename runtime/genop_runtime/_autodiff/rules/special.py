@@ -2,29 +2,27 @@
 
 from math import pi, sqrt
 
+from ... import Call, Scope, Tensor
 from ... import _ops as ops
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ...errors import UnimplementedError
 from ..registry import Gradients, rule
-from .common import cast, chain_rules, unbroadcast, widened
+from .common import cast, register_derivatives, unbroadcast, upcast
 
 
 def _ratio(s: Scope, top: Tensor, bottom: Tensor, limit: Tensor | float) -> Tensor:
-    """A quotient that tends to `limit` where it would be 0/0."""
+    """Return `top / bottom`, or `limit` where that would be 0/0."""
     is_zero = ops.equal(s, bottom, 0)
     return ops.select_v2(s, is_zero, limit, top / ops.select_v2(s, is_zero, 1, bottom))
 
 
-chain_rules(
+register_derivatives(
     {
         "Erf": lambda s, x, y: 2 / sqrt(pi) * ops.exp(s, -x * x),
         "Erfc": lambda s, x, y: -2 / sqrt(pi) * ops.exp(s, -x * x),
         "Erfinv": lambda s, x, y: sqrt(pi) / 2 * ops.exp(s, y * y),
         "Ndtri": lambda s, x, y: sqrt(2 * pi) * ops.exp(s, y * y / 2),
         "Lgamma": lambda s, x, y: ops.digamma(s, x),
-        "Digamma": lambda s, x, y: cast(s, ops.polygamma(s, 1, widened(s, x)), x.dtype),
+        "Digamma": lambda s, x, y: cast(s, ops.polygamma(s, 1, upcast(s, x)), x.dtype),
         "Dawsn": lambda s, x, y: 1 - 2 * x * y,
         "Expint": lambda s, x, y: ops.exp(s, x) / x,
         "FresnelCos": lambda s, x, y: ops.cos(s, pi / 2 * x * x),

@@ -1,6 +1,6 @@
 """Uses of ops whose gradients test_rules.py checks, in one module for each family.
 
-A module has `CASES`. It may have `EXEMPT`, which says why no case moves an optional
+A module has `CASES`. It may have `EXEMPT`, which says why no case changes an optional
 attr from its default: `{"Conv*.use_cudnn_on_gpu": "only a GPU reads it"}`.
 """
 
@@ -32,7 +32,7 @@ class Options:
     fixed: tuple = ()
     """The names of float inputs that are not differentiated."""
     ignored: tuple = ()
-    """The places of float outputs that are left out, with each list spread out."""
+    """The flat indices of the float outputs that are left out."""
     magnitudes: bool = False
     """Whether the results' absolute values count, since their phases are arbitrary."""
     smooth: bool = True
@@ -147,14 +147,14 @@ def int64(values):
 
 
 def weights(ys):
-    """What each of these arrays is weighted by, in any process."""
+    """Return a weight for each array, which is the same in every process."""
     random = np.random.RandomState(1)
     return [normal(*y.shape, dtype=y.dtype, random=random) for y in ys]
 
 
 @cache
 def families():
-    """The modules by name. What one draws does not depend on the others."""
+    """Return the modules by name. Each has random numbers of its own."""
     found = {}
     for module in pkgutil.iter_modules(__path__):
         _random.seed(0)

@@ -6,12 +6,12 @@ DTYPES = np.float64, np.complex128
 BOTH = False, True
 
 
-def regular(*shape, dtype=np.float64):
+def well_conditioned(*shape, dtype=np.float64):
     """Matrices that are far from singular."""
     return normal(*shape, dtype=dtype) + 4 * np.eye(*shape[-2:], dtype=dtype)
 
 
-def heavy(row, *shape, dtype):
+def diagonally_dominant(row, *shape, dtype):
     """Bands, of which this one is the main diagonal."""
     bands = normal(*shape, dtype=dtype)
     bands[..., row, :] += 5
@@ -25,7 +25,7 @@ def cases(dtype):
         return normal(*shape, dtype=dtype)
 
     for shape in (3, 3), (2, 1, 3, 3):
-        a = regular(*shape, dtype=dtype)
+        a = well_conditioned(*shape, dtype=dtype)
         for op in "MatrixDeterminant", "MatrixSquareRoot":
             yield Case(op, input=a).options(second=True, no_oracle=if_complex)
         yield Case("LogMatrixDeterminant", input=a).options(no_oracle=if_complex)
@@ -39,18 +39,20 @@ def cases(dtype):
             attrs = {"adjoint": adjoint, "lower": lower}
             yield Case(
                 "MatrixTriangularSolve",
-                matrix=regular(2, 1, 3, 3, dtype=dtype),
+                matrix=well_conditioned(2, 1, 3, 3, dtype=dtype),
                 rhs=rhs(2, 3, 2),
                 **attrs,
             )
             for count in 1, 3:
-                bands = heavy(0 if lower else -1, 2, count, 4, dtype=dtype)
+                bands = diagonally_dominant(
+                    0 if lower else -1, 2, count, 4, dtype=dtype
+                )
                 yield Case(
                     "BandedTriangularSolve", matrix=bands, rhs=rhs(2, 4, 2), **attrs
                 ).options(no_oracle="it drops an axis" if count == 1 else "")
     for rows, columns in (4, 2), (3, 3), (2, 4):
         system = {
-            "matrix": regular(2, rows, columns, dtype=dtype),
+            "matrix": well_conditioned(2, rows, columns, dtype=dtype),
             "rhs": rhs(2, rows, 3),
         }
         for ridge in 0.0, 0.5:
@@ -73,21 +75,21 @@ def cases(dtype):
     for attrs in {}, {"partial_pivoting": False}, {"perturb_singular": True}:
         yield Case(
             "TridiagonalSolve",
-            diagonals=heavy(1, 2, 3, 4, dtype=dtype),
+            diagonals=diagonally_dominant(1, 2, 3, 4, dtype=dtype),
             rhs=rhs(2, 4, 2),
             **attrs,
         ).options(no_oracle=if_complex)
 
 
 SINGULAR = np.array(
-    [[[1, 2, 3], [2, 4, 6], [1, 0, -1]], np.ones((3, 3)), regular(3, 3)]
+    [[[1, 2, 3], [2, 4, 6], [1, 0, -1]], np.ones((3, 3)), well_conditioned(3, 3)]
 )
 
 CASES = [
     *cases(np.float64),
     *cases(np.complex128),
     *(
-        Case(op, input=regular(2, 3, 3, dtype=np.float32))
+        Case(op, input=well_conditioned(2, 3, 3, dtype=np.float32))
         for op in (
             "MatrixInverse",
             "MatrixDeterminant",
@@ -95,14 +97,20 @@ CASES = [
             "MatrixSquareRoot",
         )
     ),
-    Case("MatrixSquareRoot", input=regular(4, 4) * 1e-3),
+    Case("MatrixSquareRoot", input=well_conditioned(4, 4) * 1e-3),
     Case("MatrixSquareRoot", input=np.eye(3)),
     Case("MatrixDeterminant", input=SINGULAR),
     Case("MatrixDeterminant", input=SINGULAR * [1j, 2, 1 - 1j]),
     Case("MatrixDeterminant", input=np.eye(3)).options(second=True, no_oracle=WRONG),
     Case("MatrixSolveLs", matrix=normal(40, 0), rhs=normal(40, 3), l2_regularizer=0.0),
     Case(
-        "BandedTriangularSolve", matrix=heavy(0, 2, 4, dtype=float), rhs=normal(3, 4, 2)
+        "BandedTriangularSolve",
+        matrix=diagonally_dominant(0, 2, 4, dtype=float),
+        rhs=normal(3, 4, 2),
     ),
-    Case("TridiagonalSolve", diagonals=heavy(1, 3, 1, dtype=float), rhs=normal(1, 2)),
+    Case(
+        "TridiagonalSolve",
+        diagonals=diagonally_dominant(1, 3, 1, dtype=float),
+        rhs=normal(1, 2),
+    ),
 ]

@@ -3,7 +3,7 @@ import numpy as np
 from tests.runtime.autodiff.cases import Case, bfloat16, int32, int64, normal, positive
 
 DENSE, SPARSE = "SoftmaxCrossEntropyWithLogits", "SparseSoftmaxCrossEntropyWithLogits"
-NO_LABELS_SLOPE = "TensorFlow leaves out that the second output moves with the labels"
+NO_LABELS_GRAD = "TensorFlow ignores that the second output depends on the labels"
 
 
 def distributions(*shape, dtype=np.float64):
@@ -46,7 +46,7 @@ CASES = [
         fixed=("labels",), second=True
     ),
     Case(DENSE, features=normal(3, 4), labels=distributions(3, 4)).options(
-        no_oracle=NO_LABELS_SLOPE
+        no_oracle=NO_LABELS_GRAD
     ),
     *(
         Case(DENSE, features=normal(*logits), labels=distributions(*labels)).options(
@@ -54,7 +54,7 @@ CASES = [
         )
         for logits, labels in [((3, 4), (1, 4)), ((1, 4), (3, 4)), ((4,), (3, 4))]
     ),
-    # These labels break the op's contract. Its slope stands, as it does in TensorFlow.
+    # These labels break the op's contract. Its backprop is used, as in TensorFlow.
     Case(DENSE, features=normal(3, 4), labels=positive(3, 4) * [[0], [1], [2]]).options(
         ignored=(1,), smooth=False
     ),

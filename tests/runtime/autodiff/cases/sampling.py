@@ -11,5 +11,5 @@ DRAWS = [
     Case("StatelessRandomGammaV3", shape=[4, 3], alpha=positive(3), **STREAM),
     Case("StatelessRandomGammaV3", shape=int64([0, 3]), alpha=positive(3), **STREAM),
 ]
-# With its seed fixed, a draw does not stay at one quantile as `alpha` moves.
+# With its seed fixed, a sample does not keep its quantile as `alpha` varies.
 CASES = [case.options(smooth=False) for case in DRAWS]

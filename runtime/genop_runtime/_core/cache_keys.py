@@ -1,32 +1,35 @@
-"""Recognizing a call like an earlier one, which then needs no checking."""
+"""The key under which a call's binding is cached, so that repeats skip validation."""
 
 import struct
 from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from .._twins import lend, twinned
+from .._extension import export_to_c, with_c_implementation
 from ..dtypes import BY_CODE, DType
 from .tensor import Tensor
 
 _LISTS = list, tuple
 _NUMPY_TYPES = {np.dtype(code).type for code in "?bhilqBHILQefdFD"}
 _HOST_TYPES = frozenset({bool, int, float, complex, str, bytes, *_NUMPY_TYPES})
-"""Those whose values all call for one dtype, whatever that is in a given call."""
+"""The types for which the inferred dtype does not depend on the value."""
 _LIST_LIMITS = 256, 8
-"""The most items that are looked at in a list, and in a list within it."""
+"""The maximum length of a list in a key, and of a list nested in it."""
 _DISTINCT_TYPES = frozenset({int, str, type(None), *map(type, BY_CODE.values())})
-"""Those whose values equal no others here, as 1 does True, and 0.0 does -0.0."""
+"""The types whose equal values are the same, unlike 1 and True, or 0.0 and -0.0."""
 
-lend(Tensor=Tensor, DType=DType, HOST_TYPES=_HOST_TYPES, LIST_LIMITS=_LIST_LIMITS)
+export_to_c(Tensor=Tensor, DType=DType)
+export_to_c(HOST_TYPES=_HOST_TYPES, LIST_LIMITS=_LIST_LIMITS)
 
 
-@twinned
-def signature(
+@with_c_implementation
+def cache_key(
     owner: object, inputs: Sequence[object], attrs: Sequence[object], /
 ) -> Hashable | None:
-    """A key for the kinds of `inputs` and the values of `attrs`, or None if it is hard
-    to give one. Only `owner`'s tensors have a kind."""
+    """Return a key for the types of `inputs` and the values of `attrs`.
+
+    It is None for unusual arguments, and for a tensor that is not `owner`'s.
+    """
     key: tuple[object, ...] = ()
     for value in inputs:
         if isinstance(value, Tensor) and value.owner is owner:

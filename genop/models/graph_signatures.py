@@ -1,4 +1,4 @@
-"""The inputs and outputs of a graph that has no signature, such as a frozen one."""
+"""Inferring the inputs and outputs of a graph that has no SignatureDef."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import genop_runtime as rt
 from genop_runtime import protos
-from genop_runtime._values.traversal import closure
+from genop_runtime._values.traversal import reachable
 from genop_runtime.dtypes import from_code
 from genop_runtime.protos import values
 from genop_runtime.protos.graphs import source_node
@@ -16,14 +16,16 @@ from genop_runtime.protos.graphs import source_node
 _REQUIRED, _OPTIONAL = ("Placeholder", "PlaceholderV2"), "PlaceholderWithDefault"
 
 
-class Ends(NamedTuple):
+class GraphSignature(NamedTuple):
     inputs: Mapping[str, rt.TensorSpec]
     outputs: Mapping[str, rt.TensorSpec]
     optional: Collection[str]
 
 
-def ends(graph_def: protos.GraphDef, graph: rt.Graph | None) -> Ends:
-    """The placeholders, and what is computed from them and used by nothing.
+def infer_signature(
+    graph_def: protos.GraphDef, graph: rt.Graph | None
+) -> GraphSignature:
+    """Return the placeholders, and the unused nodes that are computed from them.
 
     Args:
         graph: The same graph, loaded. Without it, only inputs have dtypes and shapes.
@@ -36,20 +38,26 @@ def ends(graph_def: protos.GraphDef, graph: rt.Graph | None) -> Ends:
             users[source].add(name)
     required = [name for name, node in nodes.items() if node.op in _REQUIRED]
     readers = (user for name in required for user in users.get(name, ()))
-    computed = closure(readers, lambda name: users.get(name, ())) if required else nodes
-    last = [
+    computed = (
+        reachable(readers, lambda name: users.get(name, ())) if required else nodes
+    )
+    sinks = [
         name
         for name, node in nodes.items()
         if name in computed and name not in users and node.op != "NoOp"
     ]
-    # This leaves out the placeholder of a saver's file name.
-    operands = (source for name in last for source in sources[name])
-    needed = closure(operands, lambda name: sources.get(name, ())) & nodes.keys()
+    # Only defaults that an output needs count, which omits a saver's file name.
+    operands = (source for name in sinks for source in sources[name])
+    needed = reachable(operands, lambda name: sources.get(name, ())) & nodes.keys()
     optional = {name for name in needed if nodes[name].op == _OPTIONAL}
     inputs = {*required, *optional}
-    return Ends(
-        {name: _declared(node) for name, node in nodes.items() if name in inputs},
-        {x.name.removesuffix(":0"): x for name in last for x in _outputs(name, graph)},
+    return GraphSignature(
+        {
+            name: _placeholder_spec(node)
+            for name, node in nodes.items()
+            if name in inputs
+        },
+        {x.name.removesuffix(":0"): x for name in sinks for x in _outputs(name, graph)},
         optional,
     )
 
@@ -61,7 +69,7 @@ def _outputs(name: str, graph: rt.Graph | None) -> list[rt.TensorSpec]:
     return [rt.TensorSpec(x.name, x.dtype, x.shape) for x in tensors]
 
 
-def _declared(node: protos.NodeDef) -> rt.TensorSpec:
+def _placeholder_spec(node: protos.NodeDef) -> rt.TensorSpec:
     dtype, shape = node.attr.get("dtype"), node.attr.get("shape")
     return rt.TensorSpec(
         f"{node.name}:0",

@@ -1,4 +1,4 @@
-"""A mapping whose values are made when first asked for."""
+"""A mapping whose values are created on lookup."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from difflib import get_close_matches
@@ -12,12 +12,12 @@ Id = TypeVar("Id")
 _MAX_LISTED = 12
 
 
-class Catalog(Mapping[str, Item]):
-    """Lists `names`, and answers to whatever else `find` knows.
+class LazyMapping(Mapping[str, Item]):
+    """Iterates over `names`, and also accepts any other key that `find` resolves.
 
     Args:
-        find: Gives what identifies the item of some name, or None.
-        make: Gives the item that is so identified.
+        find: Returns the id for a key, or None.
+        make: Returns the value for an id.
     """
 
     def __init__(

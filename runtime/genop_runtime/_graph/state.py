@@ -1,26 +1,26 @@
-"""What a graph holds beside its nodes: functions, prefixes, and what is known of it."""
+"""A graph's TF_Graph together with its function library and name prefixes."""
 
 from functools import partial
 
 from .. import dtypes, protos
 from .._c import functions
 from .._c.graphs import CGraph
-from .._core.function import Function, Library
+from .._core.function import Function, FunctionLibrary
 from ..protos.graphs import function_attrs
 
 
-class Store(CGraph):
-    """The state behind a `Graph`, which its backends, views and sessions share."""
+class GraphState(CGraph):
+    """The state of a `Graph`, shared with its backends, operations and sessions."""
 
     def __init__(self) -> None:
         super().__init__()
         self.root: object = None
-        """For a body's graph, the owner of the outermost backend around it."""
-        self.traced = Library()
+        """For a function body's graph, the owner of the outermost enclosing backend."""
+        self.traced = FunctionLibrary()
         self.imported: set[str] = set()
         """The names of the functions that came with a GraphDef."""
         self.shape_revision = 0
-        self._read = Library()
+        self._parsed = FunctionLibrary()
         self._prefixes: dict[str, int] = {}
 
     def fresh_prefix(self, base: str) -> str:
@@ -41,15 +41,15 @@ class Store(CGraph):
         return name in self.traced or name in self.imported
 
     def function(self, name: str) -> Function:
-        """A traced or an imported function."""
+        """Return a traced or an imported function by name."""
         with self.lock:
-            if name not in self.traced and name not in self._read:
-                self._read = _read_functions(functions.definitions(self))
-            return self.traced.get(name) or self._read[name]
+            if name not in self.traced and name not in self._parsed:
+                self._parsed = _parse_functions(functions.definitions(self))
+            return self.traced.get(name) or self._parsed[name]
 
 
-def _read_functions(definitions: list[bytes]) -> Library:
-    library, links = Library(), []
+def _parse_functions(definitions: list[bytes]) -> FunctionLibrary:
+    library, references = FunctionLibrary(), []
     for definition in definitions:
         function_def = protos.parse("FunctionDef", definition)
         signature, nodes = function_def.signature, function_def.node_def
@@ -58,12 +58,11 @@ def _read_functions(definitions: list[bytes]) -> Library:
             for args in (signature.input_arg, signature.output_arg)
         )
         callees: dict[str, Function] = {}  # Filled last: a function may call itself.
-        links.append(
-            (callees, [name for n in nodes for name in (n.op, *function_attrs(n))])
-        )
+        names = [name for node in nodes for name in (node.op, *function_attrs(node))]
+        references.append((callees, names))
         library[signature.name] = Function(
             signature.name, inputs, outputs, definition, callees, signature.is_stateful
         )
-    for callees, names in links:
+    for callees, names in references:
         callees.update((name, library[name]) for name in names if name in library)
     return library

@@ -1,37 +1,38 @@
-"""What a step needs of its graph."""
+"""Finding the nodes and op types that a step will execute."""
 
 from functools import cache
 
 from .. import protos
 from .._c.graphs import Node, node_def_of, type_of
 from .._core.function import Function
-from .._values.traversal import closure
+from .._values.traversal import reachable
 from ..protos.graphs import function_attrs
 from ..registry import op_def
+from .state import GraphState
 from .steps import Step
-from .store import Store
 
 
-def needed_nodes(store: Store, step: Step) -> list[Node]:
+def needed_nodes(state: GraphState, step: Step) -> list[Node]:
+    """Return the nodes that the step's fetches and targets need, given its feeds."""
     fed = {tensor.output for tensor in step.fed}
 
     def sources(node: Node) -> list[Node]:
-        inputs = [output[0] for output in store.inputs(node) if output not in fed]
-        return inputs + store.control_inputs(node)
+        inputs = [output[0] for output in state.inputs(node) if output not in fed]
+        return inputs + state.control_inputs(node)
 
     roots = [op.node for op in step.operations] + [x.output[0] for x in step.computed]
-    return list(closure(roots, sources))
+    return list(reachable(roots, sources))
 
 
-def op_types(store: Store, node: Node) -> set[str]:
-    """The ops that `node` runs: its own, and those of the functions that it calls."""
+def op_types(state: GraphState, node: Node) -> set[str]:
+    """Return the op type of `node`, and those in the functions that it calls."""
     op_type = type_of(node)
-    has_library = store.traced or store.imported
-    if not (has_library and (store.has_function(op_type) or _takes_functions(op_type))):
+    has_library = state.traced or state.imported
+    if not (has_library and (state.has_function(op_type) or _takes_functions(op_type))):
         return {op_type}
     attrs = function_attrs(protos.parse("NodeDef", node_def_of(node)))
-    names = filter(store.has_function, (op_type, *attrs))
-    called = closure(map(store.function, names), lambda f: f.callees.values())
+    names = filter(state.has_function, (op_type, *attrs))
+    called = reachable(map(state.function, names), lambda f: f.callees.values())
     return {op_type}.union(*map(_op_types_in, called)) - {f.name for f in called}
 
 

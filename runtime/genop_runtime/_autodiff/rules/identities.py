@@ -1,22 +1,20 @@
-"""Ops that pass values on as they are, or that let no gradient pass."""
+"""Ops that return their inputs unchanged, and ops that stop gradients."""
 
+from ... import Call, Scope, Tensor
 from ... import _ops as ops
-from ..._core.call import Call
-from ..._core.scope import Scope
-from ..._core.tensor import Tensor
 from ...errors import UnimplementedError
-from ..registry import Gradients, rule, stops
-from .common import first_only
+from ..registry import Gradients, no_gradient, rule
+from .common import pad_with_none
 
 # An op with no float among its inputs, or among its outputs, needs no entry.
-rule("StopGradient", "OnesLike", "ZerosLike", "EditDistance")(stops)
-rule("Ceil", "Floor", "FloorDiv", "Rint", "Round", "TruncateDiv")(stops)
+rule("StopGradient", "OnesLike", "ZerosLike", "EditDistance")(no_gradient)
+rule("Ceil", "Floor", "FloorDiv", "Rint", "Round", "TruncateDiv")(no_gradient)
 
 
 @rule("Identity", "RefIdentity", "Snapshot", "ReadVariableOp")
 @rule("EnsureShape", "PlaceholderWithDefault", "Print")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    return first_only(call, dy)
+    return pad_with_none(call, dy)
 
 
 @rule("IdentityN")

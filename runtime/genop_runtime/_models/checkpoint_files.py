@@ -12,7 +12,7 @@ _WILDCARD = re.compile(r"[*?\[\\]")
 
 
 def files_of(prefix: Path) -> dict[str, Path]:
-    """Those that exist, by what follows the prefix."""
+    """Return a checkpoint's existing files, by their suffix."""
     ours = re.compile(rf"{re.escape(prefix.name)}(|\.index|{SHARD})")
     matches = map(ours.fullmatch, os.listdir(prefix.parent))
     return {match[1]: prefix.with_name(match[0]) for match in matches if match}
@@ -20,7 +20,7 @@ def files_of(prefix: Path) -> dict[str, Path]:
 
 @contextmanager
 def literal_prefix(prefix: Path) -> Iterator[bytes]:
-    """A name for the checkpoint in which TensorFlow's readers see no glob pattern."""
+    """Yield a prefix for the checkpoint that TensorFlow will not read as a glob."""
     if not _WILDCARD.search(str(prefix := prefix.absolute())):
         yield bytes(prefix)
         return

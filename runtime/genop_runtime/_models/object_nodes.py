@@ -1,7 +1,7 @@
-"""Which of a TF2 graph's nodes stands for which saved object.
+"""Finding the graph node of each variable, table and signature of a TF2 model.
 
-The file does not say, and names mislead. But a call passes a trace's captures last, and
-the saver puts what it reads under an object's key into that object's handle.
+The file does not record this, and node names are unreliable. But a call passes a
+trace's captures last, and the saver restores each checkpoint key into one handle.
 """
 
 from __future__ import annotations
@@ -15,16 +15,16 @@ from ..protos.graphs import data_inputs, function_attrs, source_node
 from ..protos.objects import ObjectGraph
 
 
-class Links(NamedTuple):
+class ObjectNodes(NamedTuple):
     handles: Mapping[int, str]
-    """For each variable or table, the tensor that the signatures use, if any does."""
-    saved: Mapping[int, str]
-    """For each, the tensor that the saver uses. Keras 3 makes that another one."""
-    signatures: Mapping[str, str]
+    """By node id, the handle that the signatures use, or else the saver's."""
+    saver_handles: Mapping[int, str]
+    """By node id, the handle that the saver uses. In Keras 3 it is a different one."""
+    signature_calls: Mapping[str, str]
     """The node that calls each signature's function."""
 
 
-def find_links(objects: ObjectGraph) -> Links:
+def find_object_nodes(objects: ObjectGraph) -> ObjectNodes:
     used: dict[int, str] = {}
     saved: dict[int, str] = {}
     callers: dict[str, str] = {}
@@ -39,8 +39,8 @@ def find_links(objects: ObjectGraph) -> Links:
             library = meta_graph.graph_def.library.function
             for definition in (f for f in library if f.signature.name == function):
                 for key, position in _restored_arguments(definition):
-                    if (number := objects.owner(key)) is not None:
-                        saved[number] = inputs[position]
+                    if (node_id := objects.find_by_checkpoint_key(key)) is not None:
+                        saved[node_id] = inputs[position]
         elif function in objects.traces:
             callers[function] = node.name
             captures = objects.traces[function].bound_inputs
@@ -51,15 +51,15 @@ def find_links(objects: ObjectGraph) -> Links:
     signatures = objects.follow(["signatures"])
     nodes = {
         key: callers[name]
-        for key, number in (objects.children(signatures) if signatures else {}).items()
-        for name in objects.trace_names(number)
+        for key, node_id in (objects.children(signatures) if signatures else {}).items()
+        for name in objects.trace_names(node_id)
         if name in callers
     }
-    return Links(saved | used, saved, nodes)
+    return ObjectNodes(saved | used, saved, nodes)
 
 
 def _restored_arguments(restore: protos.FunctionDef) -> Iterator[tuple[str, int]]:
-    """Each checkpoint key, with the position of the handle that its value goes into."""
+    """Yield each checkpoint key, with the index of the handle it is restored into."""
     handles = {
         arg.name: position
         for position, arg in enumerate(restore.signature.input_arg)

@@ -1,4 +1,4 @@
-"""What a loaded model has beside its signatures: variables, functions and files."""
+"""A loaded model's variables and saved functions, and saving it again."""
 
 import shutil
 from collections.abc import Mapping, Sequence
@@ -14,17 +14,23 @@ from ..protos.graphs import source_node
 from ..protos.models import ModelSource, asset_defs, node_variables, select_graph
 from ..protos.objects import ObjectGraph
 from .captures import Captures
-from .catalog import Catalog
 from .checkpoints import read_checkpoint, write_checkpoint
 from .functions import SavedFunction
-from .links import Links
+from .lazy_mapping import LazyMapping
+from .object_nodes import ObjectNodes
 from .swap import EXTRAS, staged_model
 from .variable_maps import Variables, named_variables
 
 
-class Contents:
+class LoadedObjects:
+    """The part of a `SavedModel` that is set up on first use."""
+
     def __init__(
-        self, source: ModelSource, tags: Sequence[str], links: Links, session: Session
+        self,
+        source: ModelSource,
+        tags: Sequence[str],
+        object_nodes: ObjectNodes,
+        session: Session,
     ) -> None:
         self._source = source
         self._session = session
@@ -32,17 +38,17 @@ class Contents:
         self._meta_graph = select_graph(self._model, tags, source.file)
         self._objects = objects = ObjectGraph(self._meta_graph)
         self._captures = captures = Captures(
-            objects, links, source.file.parent, session
+            objects, object_nodes, source.file.parent, session
         )
         self._other_entries: dict[str, Value] = {}
         self._variable_keys: dict[str, str] = {}
-        self.functions: Mapping[str, SavedFunction] = Catalog(
+        self.functions: Mapping[str, SavedFunction] = LazyMapping(
             "function",
             objects.functions,
             cache(objects.find_function),
             cache(partial(SavedFunction, objects, captures)),
         )
-        handles = Catalog(
+        handles = LazyMapping(
             "variable", objects.variables, objects.find_variable, captures.tensor
         )
         self.variables = (
@@ -52,23 +58,22 @@ class Contents:
         )
 
     def restore_without_saver(self) -> None:
-        """For a model that was exported with `experimental_skip_saver`."""
+        """Restore the variables of a model exported with `experimental_skip_saver`."""
         objects = self._objects
         checkpoint = read_checkpoint(self._source.file.parent)
         for key in checkpoint:
-            if (number := objects.owner(key)) is None:
+            if (node_id := objects.find_by_checkpoint_key(key)) is None:
                 self._other_entries[key] = checkpoint[key]
-            elif objects.kind(number) == "variable":
-                self._variable_keys[key] = objects.paths[number]
+            elif objects.kind(node_id) == "variable":
+                self._variable_keys[key] = objects.paths[node_id]
             else:
                 raise UnimplementedError(
-                    f"{objects.paths[number]} has state, but the model has no saver to "
-                    "restore it: export it without experimental_skip_saver"
+                    f"{objects.paths[node_id]} has state, but the model has no saver "
+                    "to restore it: export it without experimental_skip_saver"
                 )
-        self._captures.create(objects.variables.values())
-        self.variables.update(
-            {p: checkpoint[k] for k, p in self._variable_keys.items()}
-        )
+        self._captures.create_variables(objects.variables.values())
+        arrays = {path: checkpoint[key] for key, path in self._variable_keys.items()}
+        self.variables.update(arrays)
 
     def save(self, path: Path) -> None:
         self._session.live()
@@ -81,9 +86,9 @@ class Contents:
         if len(self._model.meta_graphs) == 1:
             (folder / self._source.file.name).write_bytes(self._source.data)
         else:  # The other graphs may need variables that this one did not load.
-            alone = protos.new("SavedModel", saved_model_schema_version=1)
-            alone.meta_graphs.append(self._meta_graph)
-            (folder / MODEL_FILES[0]).write_bytes(alone.SerializeToString())
+            single = protos.new("SavedModel", saved_model_schema_version=1)
+            single.meta_graphs.append(self._meta_graph)
+            (folder / MODEL_FILES[0]).write_bytes(single.SerializeToString())
 
     def _copy_extras(self, folder: Path) -> None:
         origin = self._source.file.parent
@@ -100,7 +105,5 @@ class Contents:
             feeds = {saver.filename_tensor_name: bytes(prefix)}
             self._session.run(saver.save_tensor_name, feeds)
         elif self._other_entries:
-            state = {
-                key: self.variables[path] for key, path in self._variable_keys.items()
-            }
+            state = {k: self.variables[p] for k, p in self._variable_keys.items()}
             write_checkpoint(prefix, self._other_entries | state)

@@ -1,4 +1,4 @@
-"""The ways into a SavedModel: its signatures and its saved functions."""
+"""A SavedModel's entry points: its signatures and its saved functions."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ from ..messages import GenopError, count
 
 
 @dataclass(frozen=True)
-class Entries:
+class EntryPoints:
     signatures: Mapping[str, SignatureSpec]
     functions: Mapping[str, FunctionSpec]
 
@@ -30,7 +30,7 @@ class Entries:
         return cls(signature_specs(meta_graph), dict(functions))
 
     def selected(self, include: Sequence[str], exclude: Sequence[str]) -> Self:
-        """Those whose keys and paths pass these globs."""
+        """Return the entry points whose keys or paths pass these globs."""
         keys = [*self.signatures, *self.functions]
         for glob in include:
             if not any(fnmatchcase(key, glob) for key in keys):

@@ -1,4 +1,4 @@
-// The twin in _core/signatures.py. Each function gives None where that gives up.
+// The C implementation of _core/cache_keys.py. None means that there is no key.
 #include "speedups.h"
 
 static bool is_a(PyObject* value, PyObject* type) {
@@ -11,7 +11,7 @@ static bool is_list(PyObject* value) {
 
 static PyObject* input_kind(PyObject* value, PyObject* owner, int depth);
 
-// Puts the kind of each of `values`, a tuple, at the start of `kinds`, and gives that.
+// Stores the kind of each of `values`, a tuple, at the start of `kinds`; returns `kinds`.
 static PyObject* input_kinds(PyObject* values, PyObject* owner, int depth, PyObject* kinds) {
   for (Py_ssize_t i = 0, count = PyTuple_Size(values); i < count; i++) {
     PyObject* kind = input_kind(PyTuple_GetItem(values, i), owner, depth);
@@ -46,7 +46,7 @@ static PyObject* input_kind(PyObject* value, PyObject* owner, int depth) {
   return is_known < 0 ? NULL : Py_NewRef(is_known ? kind : Py_None);
 }
 
-// Whether it equals nothing else that passes this test.
+// Whether its type is one of _DISTINCT_TYPES.
 static bool is_distinct(PyObject* value) {
   return PyLong_CheckExact(value) || PyUnicode_CheckExact(value) || value == Py_None ||
          is_a(value, py.DType);
@@ -69,9 +69,9 @@ static PyObject* attr_key(PyObject* value) {
   return PyTuple_Pack(2, kind, items);
 }
 
-// signature(owner, inputs, attrs)
-TWIN(signature) {
-  if (!takes(3, arg_count)) return NULL;
+// cache_key(owner, inputs, attrs)
+PY_FUNCTION(cache_key) {
+  if (!has_args(3, arg_count)) return NULL;
   Ref inputs = PySequence_Tuple(args[1]);
   Ref attrs = inputs ? PySequence_Tuple(args[2]) : NULL;
   if (!attrs) return NULL;

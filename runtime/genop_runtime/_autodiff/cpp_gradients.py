@@ -1,0 +1,39 @@
+"""The fallback for a custom op with no rule: the gradient it registered in C++."""
+
+from .. import Call, Scope, Tensor
+from .._graph.views import tensors_at
+from .._program.bodies import BodyBackend
+from ..errors import NotFoundError
+from ..registry import is_custom
+from .nodes import add_node, build_in_function
+from .registry import Gradients
+
+
+def cpp_gradient(scope: Scope, call: Call, *dys: Tensor | None) -> Gradients:
+    no_rule = NotFoundError(
+        f'the op has no rule: give it one with @rt.register_gradient("{call.type}")'
+    )
+    if not is_custom(call.type):  # Built-in ones are wrong for some attrs and ranks.
+        raise no_rule
+
+    def differentiate(body: BodyBackend) -> Gradients:
+        inputs = [body.capture(body.scope, x) for x in call.inputs]
+        xs = list(dict.fromkeys(x for x, needed in zip(inputs, call.needs) if needed))
+        outputs = add_node(body, call.type, inputs, call.attrs, call.find_function)
+        pairs = [(y, dy) for y, dy in zip(outputs, dys) if dy is not None]
+        try:
+            grads = body.owner.add_gradients(
+                [body.checked_tensor(y).output for y, _ in pairs],
+                [x.output for x in xs],
+                [body.capture(body.scope, dy).output for _, dy in pairs],
+            )
+        except NotFoundError:
+            raise no_rule from None
+        found = {
+            x: tensors_at(body.graph, body.owner, [grad])[0]
+            for x, grad in zip(xs, grads)
+            if grad
+        }
+        return [found.pop(x, None) for x in inputs]  # A repeated input gets it once.
+
+    return build_in_function(scope, differentiate)
