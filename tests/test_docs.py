@@ -149,6 +149,19 @@ def test_type_checkers_see_the_names_that_are_exported():
     assert sorted(exports) == rt.__all__
 
 
+def test_the_tests_that_the_architecture_page_names_exist():
+    tests = "".join(path.read_text() for path in ROOT.glob("tests/**/test_*.py"))
+    named = re.findall(r"`(test_\w+)`", (ROOT / "docs/architecture.md").read_text())
+    assert named and {*named} <= {*re.findall(r"def (test_\w+)", tests)}
+
+
+def test_each_note_is_written_once_and_cited():
+    files = (path for path in ROOT.glob("runtime/**/*") if path.suffix in (".py", ".c"))
+    text = "".join(path.read_text() for path in files)
+    written = re.findall(r"^Note (\[.+\])$", text, re.M)
+    assert sorted(written) == sorted({*re.findall(r"See Note (\[.+?\])", text)})
+
+
 def test_docstrings():
     """The reference leaves out whatever has none."""
     package = griffe.load("genop_runtime", search_paths=[ROOT / "runtime"])

@@ -16,6 +16,7 @@ import pytest
 
 import genop_ops as ops
 import genop_runtime as rt
+from genop_runtime._c.graphs import CGraph
 from tests.runtime.soak import bytes_in_use
 from tests.support import noise, python
 
@@ -174,3 +175,14 @@ def test_a_failed_op_releases_its_inputs_without_the_cycle_collector():
     assert work()
     gc.collect()
     assert work() and gc.collect() == 0
+
+
+def test_an_interrupted_node_is_not_added():
+    def attrs():
+        raise KeyboardInterrupt
+        yield
+
+    graph = CGraph()
+    with pytest.raises(KeyboardInterrupt):
+        graph.add_node(b"NoOp", b"unfinished", [], attrs(), b"", [], [])
+    assert graph.nodes() == []

@@ -126,3 +126,13 @@ def test_small_and_large_ops_mix_in_threads(e, side):
 def test_a_large_result_outlives_its_scope():
     result = ops.softmax(rt.EagerScope(), np.zeros((512, 512), np.float32))
     assert result.device.endswith("CPU:0") and np.allclose(result + 1, 1 + 1 / 512)
+
+
+def test_only_large_inputs_run_in_the_second_context(e):
+    """An op that runs as a function has that function's name in its errors."""
+    if len(e.devices()) > 1:
+        pytest.skip("there is no second context")
+    for side, as_function in (4, False), (256, True):
+        with pytest.raises(rt.InvalidArgumentError) as caught:
+            ops.transpose(e, np.ones((side, side), np.float32), [0, 5])
+        assert ("__wrapped__" in str(caught.value)) == as_function

@@ -58,3 +58,13 @@ def test_errors_are_deferred():
     w.assign(s, w.read(s) + 1)
     with pytest.raises(ValueError, match=r"Variable: 0\.5 does not fit"):
         s.finalize()
+
+
+def test_a_captured_handle_keeps_the_shape_of_its_value(s):
+    handle, shapes = rt.Variable(s, [[1, 2, 3]]).handle, []
+
+    def read(s):
+        shapes.append(ops.read_variable_op(s, handle, rt.int32).shape)
+
+    rt.cond(s, True, read, read)
+    assert shapes == [(1, 3), (1, 3)]

@@ -68,6 +68,10 @@ def check_ops_that_raw_ops_lacks():
     assert not hasattr(tf.raw_ops, "XlaPad")
     padded = tf.function(lambda: ops.xla_pad([1], 0, [1], [2], [0]), jit_compile=True)
     same(padded(), [0, 1, 0, 0])
+    x = tf.constant(1.0)
+    negate = tf.function(tf.negative).get_concrete_function(x)
+    call = ops._package.by_graph("PartitionedCall")
+    same(call(args=[x], Tout=[tf.float32], f=negate, name=None), [-x])
     absent = ops._package.by_wrapper("Absent")
     with pytest.raises(NotImplementedError, match="does not have the op Absent"):
         absent(name=None)
