@@ -63,11 +63,9 @@ class GraphBackend(Backend[Tensor]):
         is_default = placement is NO_PLACEMENT or not any(placement[1:])
         if is_default and self._has_fast_path and plan.is_simple and not op.takes_lists:
             flat: Sequence[Tensor] = operands  # type: ignore[assignment]
+            name, attrs = placement.prefix + name, plan.encoded_attrs
             with state.lock:
-                full_name = placement.prefix + name
-                node = add_simple_node(
-                    state, op.c_type, full_name, flat, plan.encoded_attrs
-                )
+                node = add_simple_node(state, op.c_type, name, flat, attrs)
         else:
             node = self._add_call(placement, op, plan, name, operands)
         if op.returns_tensor:

@@ -50,7 +50,7 @@ class Session(CWrapper):
         config: A `Config`, or a serialized ConfigProto.
     """
 
-    # Partial runs fail with place_pruned_graph, so each gets a child session without.
+    # Partial runs fail with place_pruned_graph, so each gets a new session without it.
     _new_child: Callable[[], Session] | None = None
     _grappler: GrapplerSession | None = None
 

@@ -28,6 +28,7 @@ class SavedFunction(CWrapper):
         """The combinations of arguments that it was saved for."""
         self.__signature__ = spec.signature
         self._levels = [x for x in MatchLevel if spec.converts or x < MatchLevel.CAST]
+        self._expected = {x.name: self._by_position(x.arguments) for x in spec.traces}
         self._captures = captures
         self._steps: dict[str, Step] = {}
 
@@ -73,17 +74,17 @@ class SavedFunction(CWrapper):
             if match_arguments(default, given[name], level) is None:
                 return None
         traced = {name: given[name] for name in trace.arguments}
-        expected, actual = map(self._as_args_and_kwargs, (trace.arguments, traced))
-        return match_arguments(expected, actual, level)
+        expected = self._expected[trace.name]
+        return match_arguments(expected, self._by_position(traced), level)
 
-    def _as_args_and_kwargs(self, arguments: Mapping[str, object]) -> Structure:
-        """Order arguments as TensorFlow does: by position, then by sorted keyword."""
+    def _by_position(self, arguments: Mapping[str, object]) -> Structure:
+        """Return (args, kwargs) in TensorFlow's order, with the keywords sorted."""
         bound = BoundArguments(self.__signature__, arguments)  # type: ignore[arg-type]
         return bound.args, dict(sorted(bound.kwargs.items()))
 
     def _prepare(self, trace: Trace) -> Step:
         captures = self._captures
-        inputs = components_in(self._as_args_and_kwargs(trace.arguments))
+        inputs = components_in(self._expected[trace.name])
         with captures.state.lock:
             function = captures.state.function(trace.name)
             taken = len(function.input_dtypes) - len(trace.captures)

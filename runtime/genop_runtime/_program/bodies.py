@@ -46,7 +46,8 @@ class BodyBackend(GraphBackend):
         super().__init__(graph, state)
         self.depth = outer.backend.depth + 1 if outer else 1
         self.captures: dict[Tensor, Tensor] = {}
-        self.awaited: dict[Operation, None] = {}
+        """The placeholder for each outer tensor that the body uses."""
+        self.awaited: dict[Operation, None] = {}  # Control inputs from outside.
         self._uses_state = False
         self.spans_devices = False
         self.path: BodyPath = path or ()
@@ -127,8 +128,8 @@ class BodyBackend(GraphBackend):
         calls_state = any(function.is_stateful for function in functions)
         if not (calls_state or has_effects(op_type.decode())):
             return super().add(placement, op_type, name, inputs, attrs)
-        earlier = tuple(dict.fromkeys(placement.control_inputs + self._last_effect))
-        placement = placement._replace(control_inputs=earlier)
+        control_inputs = dict.fromkeys(placement.control_inputs + self._last_effect)
+        placement = placement._replace(control_inputs=tuple(control_inputs))
         node = super().add(placement, op_type, name, inputs, attrs)
         self._last_effect = (self.operation(node),)
         self._uses_state |= not traits(op_type.decode()).reads_files
@@ -207,5 +208,5 @@ def has_effects(op_type: str) -> bool:
 
 def lift_captures(function: Function) -> Function:
     """Return `function` with its captures as trailing arguments."""
-    taken = (*function.input_dtypes, *(tensor.dtype for tensor in function.captures))
-    return replace(function, input_dtypes=taken, captures=(), awaited=())
+    input_dtypes = *function.input_dtypes, *(x.dtype for x in function.captures)
+    return replace(function, input_dtypes=input_dtypes, captures=(), awaited=())
