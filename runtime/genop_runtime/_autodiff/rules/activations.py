@@ -18,9 +18,9 @@ _RELU_GRADS: dict[str, Callable[..., Tensor]] = {
 
 @rule(*_RELU_GRADS)
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    # The output shows where x was clipped, unless LeakyRelu's alpha is negative.
-    [x] = call.inputs if call.rule_name == "LeakyRelu" else call.outputs
-    return [_RELU_GRADS[call.rule_name](s, dy, x, **attrs_of(call, "alpha"))]
+    if (name := call.rule_name) == "LeakyRelu":
+        return [ops.leaky_relu_grad(s, dy, call.inputs[0], alpha=call.attr("alpha"))]
+    return [_RELU_GRADS[name](s, dy, call.outputs[0])]
 
 
 @rule("ReluGrad", "Relu6Grad", "LeakyReluGrad")

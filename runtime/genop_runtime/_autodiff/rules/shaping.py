@@ -8,18 +8,18 @@ from ..registry import Gradients, rule
 from .common import attrs_of, cast, conj, pad_with_none, shape_of, sum_to
 from .index_maps import flat_indices, scatter_grad
 
-_INVERSES: dict[str, Callable[..., Tensor]] = {
-    "Reverse": ops.reverse,
-    "ReverseV2": ops.reverse_v2,
-    "ReverseSequence": ops.reverse_sequence,
-    "SpaceToBatch": ops.batch_to_space,
-    "BatchToSpace": ops.space_to_batch,
-    "SpaceToBatchND": ops.batch_to_space_nd,
-    "BatchToSpaceND": ops.space_to_batch_nd,
-    "SpaceToDepth": ops.depth_to_space,
-    "DepthToSpace": ops.space_to_depth,
+_INVERSES: dict[str, tuple[Callable[..., Tensor], *tuple[str, ...]]] = {
+    "Reverse": (ops.reverse,),
+    "ReverseV2": (ops.reverse_v2,),
+    "ReverseSequence": (ops.reverse_sequence, "seq_dim", "batch_dim"),
+    "SpaceToBatch": (ops.batch_to_space, "block_size"),
+    "BatchToSpace": (ops.space_to_batch, "block_size"),
+    "SpaceToBatchND": (ops.batch_to_space_nd,),
+    "BatchToSpaceND": (ops.space_to_batch_nd,),
+    "SpaceToDepth": (ops.depth_to_space, "block_size", "data_format"),
+    "DepthToSpace": (ops.space_to_depth, "block_size", "data_format"),
 }
-"""For each op, the one that undoes it when given the same other inputs and attrs."""
+"""For each op, the op that undoes it, and the attrs to pass on to that."""
 
 
 @rule("Reshape", "ExpandDims", "Squeeze")
@@ -54,8 +54,8 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 
 @rule(*_INVERSES)
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    attrs = attrs_of(call, "block_size", "data_format", "seq_dim", "batch_dim")
-    dx = _INVERSES[call.rule_name](s, dy, *call.inputs[1:], **attrs)
+    inverse, *attrs = _INVERSES[call.rule_name]
+    dx = inverse(s, dy, *call.inputs[1:], **attrs_of(call, *attrs))
     return pad_with_none(call, dx)
 
 
