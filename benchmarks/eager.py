@@ -10,7 +10,7 @@ import tensorflow as tf
 import genop_ops as ops
 import genop_runtime as rt
 
-from .measure import Case, Rivals, Work, repeated
+from .measure import Case, Comparison, Work, repeated
 from .native import floor
 
 raw = tf.raw_ops
@@ -21,22 +21,22 @@ Use = Callable[..., Work]
 
 
 def case(ours: Use, theirs: Use, *shapes: list[int], calls: int = 500) -> Case:
-    def rivals(folder: Path) -> Rivals:
+    def comparison(folder: Path) -> Comparison:
         random, e = np.random.default_rng(0), rt.EagerScope()
         arrays = [random.random(shape, np.float32) for shape in shapes or [[4]]]
-        return Rivals(
+        return Comparison(
             repeated(ours(e, *map(e.constant, arrays)), calls),
             repeated(theirs(*map(tf.constant, arrays)), calls),
         )
 
-    return rivals
+    return comparison
 
 
-def add(folder: Path) -> Rivals:
-    rivals = case(
+def add(folder: Path) -> Comparison:
+    comparison = case(
         lambda e, x: lambda: ops.add_v2(e, x, x), lambda x: lambda: raw.AddV2(x=x, y=x)
     )
-    return rivals(folder)._replace(floor=floor(folder, "add_eagerly", 500))
+    return comparison(folder)._replace(floor=floor(folder, "add_eagerly", 500))
 
 
 def _pool(x: Any) -> Work:

@@ -4,7 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from .measure import Case, Rivals, Trial, run
+from .measure import Case, Comparison, Trial, run
 from .native import HERE, compiled
 from .processes import timed
 
@@ -47,23 +47,23 @@ main()
 
 
 def against_release(*flags: str, cache: bool = True) -> Case:
-    def rivals(folder: Path) -> Rivals:
+    def comparison(folder: Path) -> Comparison:
         old_flags = (flag for flag in flags if flag != _FORMATTER)
         ours = generating(_ROOT, folder / "new", *flags, cache=cache)
         theirs = generating(released_tree(folder), folder / "old", *old_flags)
-        return Rivals(ours, theirs, rounds=_ROUNDS)
+        return Comparison(ours, theirs, rounds=_ROUNDS)
 
-    return rivals
+    return comparison
 
 
-def one_library(folder: Path) -> Rivals:
+def one_library(folder: Path) -> Comparison:
     source = _ROOT / "examples" / "custom_op" / "zero_out.cc"
     library = compiled(source, folder, "-std=c++17", "-shared", "-fPIC")
     ours = generating(_ROOT, folder / "custom", "--op-library", library)
-    return Rivals(ours, timed(sys.executable, "-c", "import tensorflow"), rounds=3)
+    return Comparison(ours, timed(sys.executable, "-c", "import tensorflow"), rounds=3)
 
 
-def scaling(folder: Path) -> Rivals:
+def scaling(folder: Path) -> Comparison:
     from genop.ops import sources
     from genop_runtime import protos
 
@@ -83,7 +83,7 @@ def scaling(folder: Path) -> Rivals:
     def per_op(count: int) -> Trial:
         return lambda: (generate(count) - start_up) / count
 
-    return Rivals(per_op(10 * len(op_defs)), per_op(len(op_defs)), rounds=1)
+    return Comparison(per_op(10 * len(op_defs)), per_op(len(op_defs)), rounds=1)
 
 
 _RUNS = {

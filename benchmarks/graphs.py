@@ -10,7 +10,7 @@ import tensorflow as tf
 import genop_ops as ops
 import genop_runtime as rt
 
-from .measure import Case, Rivals, Work, per_call, repeated
+from .measure import Case, Comparison, Work, per_call, repeated
 from .native import floor
 
 raw, v1 = tf.raw_ops, tf.compat.v1
@@ -33,12 +33,12 @@ def building(
         with tf.Graph().as_default():
             return per_call(theirs(raw.Placeholder(dtype=tf.float32, shape=shape)), 100)
 
-    return lambda folder: Rivals(
+    return lambda folder: Comparison(
         our_trial, their_trial, floor(folder, in_c, NODES) if in_c else None
     )
 
 
-def scaling(folder: Path) -> Rivals:
+def scaling(folder: Path) -> Comparison:
     def after(earlier: int) -> float:
         s = rt.Scope()
         x = ops.placeholder(s, rt.float32, shape=[4])
@@ -46,11 +46,11 @@ def scaling(folder: Path) -> Rivals:
             ops.add_v2(s, x, x)
         return per_call(lambda: ops.add_v2(s, x, x), 10_000)
 
-    return Rivals(lambda: after(90_000), lambda: after(0), rounds=3)
+    return Comparison(lambda: after(90_000), lambda: after(0), rounds=3)
 
 
 def running(*, prepared: bool, in_caller: bool) -> Case:
-    def rivals(folder: Path) -> Rivals:
+    def comparison(folder: Path) -> Comparison:
         config = v1.ConfigProto(inter_op_parallelism_threads=-1 if in_caller else 0)
         with tf.Graph().as_default():
             a = raw.Placeholder(dtype=tf.float32, shape=[4])
@@ -64,26 +64,26 @@ def running(*, prepared: bool, in_caller: bool) -> Case:
             our_call, their_call = ours.prepare(y, [x]), theirs.make_callable(b, [a])
             works = lambda: our_call(VECTOR), lambda: their_call(VECTOR)
         in_c = floor(folder, "run_in_caller" if in_caller else "run_in_pool", 500)
-        return Rivals(repeated(works[0], 500), repeated(works[1], 100), in_c)
+        return Comparison(repeated(works[0], 500), repeated(works[1], 100), in_c)
 
-    return rivals
+    return comparison
 
 
 def round_trip(make: Callable[[], Any], dtype: rt.DType) -> Case:
-    def rivals(folder: Path) -> Rivals:
+    def comparison(folder: Path) -> Comparison:
         value, s = make(), rt.Scope()
         x = ops.placeholder(s, dtype, shape=value.shape)
         y, ours = ops.identity(s, x), rt.Session(s.graph)
         with tf.Graph().as_default():
             a = raw.Placeholder(dtype=tf.as_dtype(dtype.name), shape=value.shape)
             b, theirs = raw.Identity(input=a), v1.Session()
-        return Rivals(
+        return Comparison(
             repeated(lambda: ours.run(y, {x: value}), 1),
             repeated(lambda: theirs.run(b, {a: value}), 1),
             rounds=21,
         )
 
-    return rivals
+    return comparison
 
 
 CASES: dict[str, Case] = {

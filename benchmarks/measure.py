@@ -12,7 +12,7 @@ Trial = Callable[[], float]
 """Does some work, and gives its cost."""
 
 
-class Rivals(NamedTuple):
+class Comparison(NamedTuple):
     ours: Trial
     theirs: Trial
     floor: Trial | None = None
@@ -23,7 +23,7 @@ class Rivals(NamedTuple):
     unit: str = "s"
 
 
-Case = Callable[[Path], Rivals]
+Case = Callable[[Path], Comparison]
 """Sets a comparison up, in a folder that all cases share."""
 
 
@@ -40,17 +40,17 @@ class Row(NamedTuple):
         return self.theirs / self.ours
 
 
-def measure(work: str, rivals: Rivals, fastest: bool) -> Row:
-    trials = filter(None, (rivals.ours, rivals.theirs, rivals.floor, rivals.pure))
+def measure(work: str, comparison: Comparison, fastest: bool) -> Row:
+    trials = filter(None, (comparison.ours, comparison.theirs, comparison.floor, comparison.pure))
     samples: dict[Trial, list[float]] = {trial: [] for trial in trials}
-    for _ in range(rivals.rounds):
+    for _ in range(comparison.rounds):
         for trial, costs in samples.items():
             costs.append(trial())
     cost = {t: min(c) if fastest else statistics.median(c) for t, c in samples.items()}
-    theirs = cost[rivals.theirs]
-    floor = cost[rivals.floor] if rivals.floor else None
-    pure_ratio = theirs / cost[rivals.pure] if rivals.pure else None
-    return Row(work, cost[rivals.ours], theirs, floor, pure_ratio, rivals.unit)
+    theirs = cost[comparison.theirs]
+    floor = cost[comparison.floor] if comparison.floor else None
+    pure_ratio = theirs / cost[comparison.pure] if comparison.pure else None
+    return Row(work, cost[comparison.ours], theirs, floor, pure_ratio, comparison.unit)
 
 
 def per_call(work: Work, calls: int) -> float:

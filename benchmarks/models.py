@@ -10,7 +10,7 @@ import genop_ops as ops
 import genop_runtime as rt
 
 from .exports import IMAGE, exported
-from .measure import Case, Rivals, Work, repeated
+from .measure import Case, Comparison, Work, repeated
 
 v1 = tf.compat.v1
 STRIDES = [1, 2, 2, 1]
@@ -23,7 +23,7 @@ def random(*shape: int) -> Any:
 
 
 def serving(name: str, shape: list[int], calls: int) -> Case:
-    def rivals(folder: Path) -> Rivals:
+    def comparison(folder: Path) -> Comparison:
         path, value = exported(folder, name), random(*shape)
         ours = rt.load_saved_model(path).signatures["serving_default"]
         model, tensor = tf.saved_model.load(str(path)), tf.constant(value)
@@ -32,18 +32,18 @@ def serving(name: str, shape: list[int], calls: int) -> Case:
             results = model.signatures["serving_default"](x=tensor)
             return {key: result.numpy() for key, result in results.items()}
 
-        return Rivals(repeated(lambda: ours(x=value), calls), repeated(theirs, calls))
+        return Comparison(repeated(lambda: ours(x=value), calls), repeated(theirs, calls))
 
-    return rivals
+    return comparison
 
 
-def frozen(folder: Path) -> Rivals:
+def frozen(folder: Path) -> Comparison:
     data = (exported(folder, "mobilenet") / "frozen.pb").read_bytes()
     ours, feeds = rt.Session(rt.Graph.from_bytes(data)), {"x:0": random(*IMAGE)}
     with tf.Graph().as_default():
         tf.import_graph_def(v1.GraphDef.FromString(data), name="")
         theirs = v1.Session()
-    return Rivals(
+    return Comparison(
         repeated(lambda: ours.run("Identity:0", feeds), 3),
         repeated(lambda: theirs.run("Identity:0", feeds), 3),
     )
@@ -93,12 +93,12 @@ def their_step(images: Any, labels: Any) -> Work:
     return lambda: traced(*batch).numpy()
 
 
-def training(folder: Path) -> Rivals:
+def training(folder: Path) -> Comparison:
     batch = random(32, 32, 32, 3), np.arange(32, dtype=np.int32) % 10
     ours, theirs = our_step(*batch), their_step(*batch)
     for _ in range(3):
         np.testing.assert_allclose(np.array(ours()), np.array(theirs()), rtol=1e-4)
-    return Rivals(repeated(ours, 3), repeated(theirs, 3))
+    return Comparison(repeated(ours, 3), repeated(theirs, 3))
 
 
 CASES: dict[str, Case] = {

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from .exports import IMAGE, exported
-from .measure import Case, Rivals, Trial, per_call, run
+from .measure import Case, Comparison, Trial, per_call, run
 from .native import HERE, compiled
 
 _OUR_NODE = """
@@ -36,15 +36,15 @@ def timed(*command: str | Path) -> Trial:
     return lambda: per_call(lambda: run(*command), 1)
 
 
-def first_node(folder: Path) -> Rivals:
+def first_node(folder: Path) -> Comparison:
     ours, theirs = timed(*_PYTHON, _OUR_NODE), timed(*_PYTHON, _THEIR_NODE)
-    return Rivals(ours, theirs, rounds=_ROUNDS)
+    return Comparison(ours, theirs, rounds=_ROUNDS)
 
 
 def first_result(name: str, *shape: int) -> Case:
-    def rivals(folder: Path) -> Rivals:
+    def comparison(folder: Path) -> Comparison:
         arguments = list(map(str, [exported(folder, name), *shape]))
-        return Rivals(
+        return Comparison(
             timed(*_PYTHON, _OUR_RESULT, *arguments),
             timed(*_PYTHON, _THEIR_RESULT, *arguments),
             timed(compiled(HERE / "first_result.c", folder), *arguments),
@@ -52,15 +52,15 @@ def first_result(name: str, *shape: int) -> Case:
             _ROUNDS,
         )
 
-    return rivals
+    return comparison
 
 
-def peak_memory(folder: Path) -> Rivals:
+def peak_memory(folder: Path) -> Comparison:
     def peak(script: str) -> Trial:
         command = *_PYTHON, script + _PRINT_PEAK, exported(folder, "small"), "1"
         return lambda: int(run(*command)) / 1024
 
-    return Rivals(peak(_OUR_RESULT), peak(_THEIR_RESULT), rounds=1, unit="MB")
+    return Comparison(peak(_OUR_RESULT), peak(_THEIR_RESULT), rounds=1, unit="MB")
 
 
 CASES: dict[str, Case] = {

@@ -13,7 +13,7 @@ from ..options import Options
 from .python.annotations import Annotator
 from .python.functions import FunctionBuilder
 from .python.literals import arguments
-from .python.namespace import STANDARD_HOMES, Namespace
+from .python.namespace import STANDARD_IMPORTS, Namespace
 from .python.package import build_modules, draft_package
 from .python.view import Declaration, Package, Signature
 
@@ -31,14 +31,14 @@ _EXCEPTIONS = ("Error", "Exception", "Warning")
 
 class TensorFlowNamespace(Namespace):
     RUNTIME = "tensorflow"
-    HOMES = STANDARD_HOMES | {
+    IMPORTS = STANDARD_IMPORTS | {
         RUNTIME: "",
         "._package": "by_graph by_wrapper deprecated_alias frozen_array tensor_attr",
         "._types": "AnyHost AnyIn Function In ShapeLike StringIn",
     }
 
     def dtype(self, dtype: DType) -> str:
-        tf = self._spell("", "tf")
+        tf = self._use("", "tf")
         if dtype.name.startswith(_EXPERIMENTAL):
             return f"{tf}.as_dtype({dtype.name!r})"
         return f"{tf}.{dtype.name}"

@@ -13,7 +13,7 @@ from ..python.namespace import Namespace
 
 class ClientNamespace(Namespace):
     RUNTIME = "numpy"
-    HOMES = {  # noqa: RUF012
+    IMPORTS = {  # noqa: RUF012
         "builtins": "bool bytes complex float int str tuple",
         "collections.abc": "Sequence",
         "typing": "Any Literal NamedTuple TypedDict",
@@ -30,7 +30,7 @@ class ClientNamespace(Namespace):
         if dtype.is_opaque or dtype.numpy.type.__module__ != "numpy":
             return self["Any"]
         name = {"bool": "bool_", "object": "object_"}.get(dtype.numpy.name)
-        return f"{self._spell('', 'np')}.{name or dtype.numpy.name}"
+        return f"{self._use('', 'np')}.{name or dtype.numpy.name}"
 
 
 def python_names(

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from genop_runtime import DType
 
-from ..python.namespace import STANDARD_HOMES, Namespace
+from ..python.namespace import STANDARD_IMPORTS, Namespace
 from .dtype_sets import DTypeSet, TypeVariable
 
 
@@ -12,7 +12,7 @@ class RuntimeNamespace(Namespace):
     """A namespace that also collects the types that `_types.py` must define."""
 
     RUNTIME = "genop_runtime"
-    HOMES = STANDARD_HOMES | {
+    IMPORTS = STANDARD_IMPORTS | {
         RUNTIME: "",
         "genop_runtime.wrappers": (
             "AnyHost AnyIn Arg Attr In Op ShapeLike StringIn deprecated_alias "
@@ -28,15 +28,15 @@ class RuntimeNamespace(Namespace):
         self.variables: set[TypeVariable] = set()
 
     def dtype(self, dtype: DType) -> str:
-        return f"{self._spell('', 'rt')}.{dtype.name}"
+        return f"{self._use('', 'rt')}.{dtype.name}"
 
     def union(self, dtypes: DTypeSet) -> str:
         if not dtypes.members:
             return self[dtypes.alias]
         self.sets.add(dtypes)
-        return self._spell("._types", dtypes.alias)
+        return self._use("._types", dtypes.alias)
 
     def variable(self, dtypes: DTypeSet, number: int) -> str:
         self.sets.update([dtypes] if dtypes.members else [])
         self.variables.add(variable := dtypes.variable(number))
-        return self._spell("._types", variable.name)
+        return self._use("._types", variable.name)

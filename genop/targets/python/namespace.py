@@ -9,7 +9,7 @@ from genop_runtime import DType
 
 from .view import Import
 
-STANDARD_HOMES = {
+STANDARD_IMPORTS = {
     "builtins": "bool bytes complex float int list str",
     "collections.abc": "Callable Sequence",
     "typing": "Any Generic Literal NamedTuple TypedDict overload",
@@ -24,7 +24,7 @@ class Namespace(ABC):
     builtin goes by an alias. No op's name starts with an underscore.
     """
 
-    HOMES: ClassVar[Mapping[str, str]]
+    IMPORTS: ClassVar[Mapping[str, str]]
     """The names in each module, in the order of the import statements."""
     RUNTIME: ClassVar[str]
     """The module of all other names."""
@@ -32,8 +32,8 @@ class Namespace(ABC):
     def __init__(self, taken: Collection[str] = ()) -> None:
         self._taken = frozenset(taken)
         self._used: set[tuple[str, str, str]] = set()
-        self._home_of = {
-            name: home for home, names in self.HOMES.items() for name in names.split()
+        self._module_of = {
+            name: module for module, names in self.IMPORTS.items() for name in names.split()
         }
 
     def within(self, fields: Collection[str]) -> Self:
@@ -43,7 +43,7 @@ class Namespace(ABC):
         return inner
 
     def __getitem__(self, name: str) -> str:
-        return self._spell(self._home_of.get(name, self.RUNTIME), name)
+        return self._use(self._module_of.get(name, self.RUNTIME), name)
 
     @abstractmethod
     def dtype(self, dtype: DType) -> str:
@@ -52,20 +52,20 @@ class Namespace(ABC):
     @property
     def runtime_alias(self) -> str | None:
         """What the runtime itself is imported as, if it is needed."""
-        return next((spelled for home, _, spelled in self._used if not home), None)
+        return next((local for module, _, local in self._used if not module), None)
 
     def imports(self) -> tuple[Import, ...]:
-        names: dict[str, list[str]] = {home: [] for home in self.HOMES}
-        for home, name, spelled in sorted(self._used):
-            if home and (home != "builtins" or spelled != name):
-                names[home].append(name if spelled == name else f"{name} as {spelled}")
-        return tuple(Import(home, tuple(used)) for home, used in names.items() if used)
+        names: dict[str, list[str]] = {module: [] for module in self.IMPORTS}
+        for module, name, local in sorted(self._used):
+            if module and (module != "builtins" or local != name):
+                names[module].append(name if local == name else f"{name} as {local}")
+        return tuple(Import(module, tuple(used)) for module, used in names.items() if used)
 
-    def _spell(self, home: str, name: str) -> str:
+    def _use(self, module: str, name: str) -> str:
         """Record an import, and return the name or the alias to use for it.
 
         An empty `module` stands for the runtime's module itself.
         """
-        spelled = f"_{name}_alias" if name in self._taken else name
-        self._used.add((home, name, spelled))
-        return spelled
+        local = f"_{name}_alias" if name in self._taken else name
+        self._used.add((module, name, local))
+        return local
