@@ -41,7 +41,9 @@ class Row(NamedTuple):
 
 
 def measure(work: str, comparison: Comparison, fastest: bool) -> Row:
-    trials = filter(None, (comparison.ours, comparison.theirs, comparison.floor, comparison.pure))
+    trials = filter(
+        None, (comparison.ours, comparison.theirs, comparison.floor, comparison.pure)
+    )
     samples: dict[Trial, list[float]] = {trial: [] for trial in trials}
     for _ in range(comparison.rounds):
         for trial, costs in samples.items():

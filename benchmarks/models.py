@@ -32,7 +32,9 @@ def serving(name: str, shape: list[int], calls: int) -> Case:
             results = model.signatures["serving_default"](x=tensor)
             return {key: result.numpy() for key, result in results.items()}
 
-        return Comparison(repeated(lambda: ours(x=value), calls), repeated(theirs, calls))
+        return Comparison(
+            repeated(lambda: ours(x=value), calls), repeated(theirs, calls)
+        )
 
     return comparison
 

@@ -27,7 +27,7 @@ def find(path: Path) -> ModelFile:
         found = None
     if not found and is_text:  # This reader skips a newer TensorFlow's fields.
         found = ModelFile(
-            Kind.GRAPH, path, read_message(path, "GraphDef", MAX_MODEL_BYTES)
+            Kind.GRAPH, path, read_message(path, protos.GraphDef, MAX_MODEL_BYTES)
         )
     if not found or found.kind in (Kind.KERAS, Kind.LITE):
         raise wrong_file_error(path, found, "a SavedModel, a graph or a checkpoint")

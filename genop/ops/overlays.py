@@ -1,5 +1,7 @@
 """ApiDef overlays, merged as TensorFlow's ApiDefMap merges them."""
 
+from __future__ import annotations
+
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from genop_runtime.protos import Message
+from genop_runtime import protos
 
 from ..messages import GenopError, note
 from . import proto_files
@@ -26,9 +28,9 @@ class Overlays:
     """The ApiDefs to apply: tf.raw_ops's renames, then the user's. The later wins."""
 
     def __init__(self, paths: Sequence[Path] = ()) -> None:
-        self._by_op: dict[str, list[tuple[Path, Message]]] = defaultdict(list)
+        self._by_op: dict[str, list[tuple[Path, protos.ApiDef]]] = defaultdict(list)
         for path in (_RAW_OPS, *_files(paths)):
-            for api_def in proto_files.read_message(path, "ApiDefs").op:
+            for api_def in proto_files.read_message(path, protos.ApiDefs).op:
                 if not api_def.graph_op_name:
                     raise GenopError(f"{path}: an op has no graph_op_name")
                 self._by_op[api_def.graph_op_name].append((path, api_def))
@@ -53,13 +55,15 @@ def raw_ops_names(op_type: str) -> dict[str, str]:
     """Return tf.raw_ops's name for each input and attr that it renames."""
     if not (api_def := _raw_ops().get(op_type)):
         return {}
-    members = *api_def.in_arg, *api_def.attr
-    return {member.name: member.rename_to for member in members if member.rename_to}
+    names = {arg.name: arg.rename_to for arg in api_def.in_arg}
+    return names | {
+        attr.name: attr.rename_to for attr in api_def.attr if attr.rename_to
+    }
 
 
 @cache
-def _raw_ops() -> dict[str, Message]:
-    api_defs = proto_files.read_message(_RAW_OPS, "ApiDefs").op
+def _raw_ops() -> dict[str, protos.ApiDef]:
+    api_defs = proto_files.read_message(_RAW_OPS, protos.ApiDefs).op
     return {api_def.graph_op_name: api_def for api_def in api_defs}
 
 
@@ -81,7 +85,7 @@ def _files(paths: Iterable[Path]) -> Iterator[Path]:
         yield from found
 
 
-def merge(op: Op, api_def: Message) -> Op:
+def merge(op: Op, api_def: protos.ApiDef) -> Op:
     order = tuple(api_def.arg_order)
     if order and sorted(order) != sorted(arg.name for arg in op.inputs):
         raise GenopError("arg_order must name each input once")
@@ -112,7 +116,9 @@ def merge(op: Op, api_def: Message) -> Op:
 
 
 def _merge_members(
-    members: tuple[Member, ...], changes: Iterable[Message], what: str
+    members: tuple[Member, ...],
+    changes: Iterable[protos.ApiDef.Arg | protos.ApiDef.Attr],
+    what: str,
 ) -> tuple[Member, ...]:
     merged = {member.name: member for member in members}
     for change in changes:
@@ -127,7 +133,7 @@ def _merge_members(
 
 
 def _merge_attrs(
-    attrs: tuple[Attr, ...], changes: Sequence[Message]
+    attrs: tuple[Attr, ...], changes: Sequence[protos.ApiDef.Attr]
 ) -> tuple[Attr, ...]:
     given = {c.name: c.default_value for c in changes if c.HasField("default_value")}
     return tuple(
@@ -136,7 +142,7 @@ def _merge_attrs(
     )
 
 
-def _default(attr: Attr, value: Message) -> Value:
+def _default(attr: Attr, value: protos.AttrValue) -> Value:
     try:
         if attr.element == "func":
             raise GenopError("an overlay cannot give a function a default")
@@ -147,7 +153,7 @@ def _default(attr: Attr, value: Message) -> Value:
         ) from None
 
 
-def _endpoint(endpoint: Message) -> Endpoint:
+def _endpoint(endpoint: protos.ApiDef.Endpoint) -> Endpoint:
     if not _ENDPOINT.fullmatch(endpoint.name):
         raise GenopError(f"{endpoint.name!r} is not a valid name for an endpoint")
     return Endpoint(

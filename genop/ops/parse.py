@@ -1,15 +1,18 @@
 """From OpDef messages to the model, refusing those that are inconsistent."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 import genop_runtime as rt
 from genop_runtime import dtypes, protos
-from genop_runtime.protos import Message, values
+from genop_runtime.protos import values
 
 from ..messages import GenopError
 from .model import NO_DEFAULT, Arg, Attr, Missing, Op, TensorValue, Value
@@ -29,7 +32,7 @@ class UnknownDTypeError(Exception):
     """The op needs a dtype that is newer than genop."""
 
 
-def parse_op(op_def: Message) -> Op:
+def parse_op(op_def: protos.OpDef) -> Op:
     try:
         if not _OP_NAME.fullmatch(op_def.name):
             raise GenopError("its name must be CamelCase ASCII")
@@ -37,8 +40,9 @@ def parse_op(op_def: Message) -> Op:
         if members > MAX_MEMBERS:
             raise GenopError(f"it has more than {MAX_MEMBERS:,} args and attrs")
         attrs = {a.name: _parse_attr(a.SerializeToString()) for a in op_def.attr}
-        for group in (*op_def.input_arg, *op_def.attr), op_def.output_arg:
-            check_names(member.name for member in group)
+        names = [arg.name for arg in op_def.input_arg]
+        check_names(names + [attr.name for attr in op_def.attr])
+        check_names(arg.name for arg in op_def.output_arg)
         return Op(
             name=op_def.name,
             summary=op_def.summary,
@@ -63,14 +67,14 @@ def check_names(names: Iterable[str]) -> None:
         seen.add(name)
 
 
-def _deprecation(op_def: Message) -> str | None:
+def _deprecation(op_def: protos.OpDef) -> str | None:
     if not op_def.HasField("deprecation"):
         return None
     removal = f"Removed in GraphDef version {op_def.deprecation.version}."
     return f"{removal} {op_def.deprecation.explanation}".strip()
 
 
-def _parse_arg(arg: Message, attrs: dict[str, Attr]) -> Arg:
+def _parse_arg(arg: protos.OpDef.ArgDef, attrs: dict[str, Attr]) -> Arg:
     if sum(map(bool, (arg.type, arg.type_attr, arg.type_list_attr))) != 1:
         raise GenopError(
             f"arg {arg.name!r} needs exactly one of type, type_attr and type_list_attr"
@@ -95,7 +99,7 @@ def _parse_arg(arg: Message, attrs: dict[str, Attr]) -> Arg:
 
 @lru_cache(maxsize=4096)  # Most attrs recur in many ops.
 def _parse_attr(serialized: bytes) -> Attr:
-    attr = protos.parse("OpDef.AttrDef", serialized)
+    attr = protos.OpDef.AttrDef.FromString(serialized)
     is_list = attr.type.startswith("list(") and attr.type.endswith(")")
     element = attr.type[5:-1] if is_list else attr.type
     try:
@@ -122,7 +126,9 @@ def _parse_attr(serialized: bytes) -> Attr:
     )
 
 
-def _allowed(value: Message, element: str) -> tuple[rt.DType | str | bytes, ...]:
+def _allowed(
+    value: protos.AttrValue, element: str
+) -> tuple[rt.DType | str | bytes, ...]:
     if not value.ByteSize() or not (items := _list_items(value, element)):
         return ()
     if element == "string":
@@ -136,7 +142,7 @@ def _allowed(value: Message, element: str) -> tuple[rt.DType | str | bytes, ...]
 
 
 def parse_default(
-    value: Message, element: str, is_list: bool, allowed: Sequence[Value]
+    value: protos.AttrValue, element: str, is_list: bool, allowed: Sequence[Value]
 ) -> Value:
     field = _FIELDS[element]
     if is_list:
@@ -153,14 +159,14 @@ def parse_default(
     return items if is_list else items[0]
 
 
-def _list_items(value: Message, element: str) -> Sequence[Message]:
+def _list_items(value: protos.AttrValue, element: str) -> Sequence[Any]:
     fields = {field.name for field, _ in value.list.ListFields()}
     if value.WhichOneof("value") not in ("list", None) or fields - {_FIELDS[element]}:
         raise GenopError(f"expected a list of {element} values")
     return list(getattr(value.list, _FIELDS[element]))
 
 
-def _element(field: str, item: Message) -> Value:
+def _element(field: str, item: Any) -> Value:
     if field == "type":
         return _dtype(item)
     if field == "f":
@@ -171,7 +177,7 @@ def _element(field: str, item: Message) -> Value:
     return value
 
 
-def _tensor(proto: Message) -> TensorValue:
+def _tensor(proto: protos.TensorProto) -> TensorValue:
     dtype = _dtype(proto.dtype)
     if math.prod(dim.size for dim in proto.tensor_shape.dim) > MAX_DEFAULT_ITEMS:
         raise GenopError(f"its default has more than {MAX_DEFAULT_ITEMS:,} items")

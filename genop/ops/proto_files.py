@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import TypeVar
 
 import genop_runtime as rt
 from genop_runtime import protos
@@ -9,6 +10,8 @@ from genop_runtime import protos
 from ..files import MAX_BYTES, read_bytes, read_text
 from ..messages import GenopError
 from . import textproto
+
+Kind = TypeVar("Kind")
 
 BINARY_SUFFIXES = (".pb", ".binpb")
 TEXT_SUFFIXES = (".pbtxt", ".textproto", ".txtpb")
@@ -24,12 +27,15 @@ def is_text(path: Path) -> bool:
     return path.suffix.lower() in TEXT_SUFFIXES
 
 
-def read_message(path: Path, kind: str, limit: int = MAX_BYTES) -> protos.Message:
+def read_message(path: Path, kind: type[Kind], limit: int = MAX_BYTES) -> Kind:
     if not os.path.exists(path):
         raise GenopError(f"cannot read {path}: it does not exist")
-    if is_text(path):
-        return textproto.parse(read_text(path, limit), kind, path)
+    message: Kind
     try:
-        return protos.parse(kind, read_bytes(path, limit))
+        if is_text(path):
+            message = textproto.parse(read_text(path, limit), kind.__name__, path)
+        else:
+            message = protos.parse(kind.__name__, read_bytes(path, limit))
     except rt.Error as error:
         raise GenopError(f"{path}: {error}") from None
+    return message

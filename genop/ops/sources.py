@@ -1,5 +1,7 @@
 """Where OpDefs come from: libtensorflow, op libraries, files and generated packages."""
 
+from __future__ import annotations
+
 import importlib.util
 import json
 import os
@@ -14,7 +16,6 @@ from pathlib import Path
 
 import genop_runtime as rt
 from genop_runtime import library, protos
-from genop_runtime.protos import Message
 
 from ..cache import cached
 from ..emit.manifest import REGISTRY_FILE, Manifest
@@ -29,7 +30,7 @@ from .textproto import MAX_OPS
 class Source:
     label: str
     """What messages call it."""
-    op_defs: Sequence[Message]
+    op_defs: Sequence[protos.OpDef]
     """Sorted by name."""
     tensorflow: str | None = None
     libraries: Mapping[str, Path] = field(default_factory=dict)
@@ -42,7 +43,7 @@ class Source:
             return not self.libraries
         return any(op_def.name == "_Arg" for op_def in self.op_defs)
 
-    def parse(self, op_def: Message) -> Op:
+    def parse(self, op_def: protos.OpDef) -> Op:
         try:
             return parse_op(op_def)
         except GenopError as error:
@@ -102,12 +103,12 @@ def bundled() -> Source:
 
 
 def from_package(folder: Path, label: str) -> Source:
-    op_list = proto_files.read_message(folder / REGISTRY_FILE, "OpList")
+    op_list = proto_files.read_message(folder / REGISTRY_FILE, protos.OpList)
     return _source(label, op_list.op, Manifest.read(folder).tensorflow)
 
 
 def from_file(path: Path) -> Source:
-    return _source(str(path), proto_files.read_message(path, "OpList").op)
+    return _source(str(path), proto_files.read_message(path, protos.OpList).op)
 
 
 def from_op_libraries(paths: Sequence[Path]) -> Source:
@@ -124,7 +125,7 @@ def from_op_libraries(paths: Sequence[Path]) -> Source:
     return _source(", ".join(map(str, paths)), op_defs.values(), version, libraries)
 
 
-def serialize(op_defs: Iterable[Message]) -> bytes:
+def serialize(op_defs: Iterable[protos.OpDef]) -> bytes:
     op_list = protos.new("OpList", op=op_defs)
     op_list.DiscardUnknownFields()
     return bytes(op_list.SerializeToString(deterministic=True))
@@ -132,7 +133,7 @@ def serialize(op_defs: Iterable[Message]) -> bytes:
 
 def _source(
     label: str,
-    op_defs: Iterable[Message],
+    op_defs: Iterable[protos.OpDef],
     tensorflow: str | None = None,
     libraries: Mapping[str, Path] | None = None,
 ) -> Source:

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from genop_runtime import protos
+
 from ..cache import cached
 from ..ops import proto_files
 from ..ops.model import Op
@@ -52,8 +54,9 @@ def read_reference(wheel: Path | None) -> Reference:
 def _read_reference(wheel: Path | None) -> Reference:
     by_op = _read_wheel(wheel) if wheel else {}
     from_wheel = frozenset(by_op)
-    for api_def in proto_files.read_message(_SUMMARIES, "ApiDefs").op:
-        members = {m.name: m.description for m in (*api_def.in_arg, *api_def.attr)}
+    for api_def in proto_files.read_message(_SUMMARIES, protos.ApiDefs).op:
+        members = {arg.name: arg.description for arg in api_def.in_arg}
+        members |= {attr.name: attr.description for attr in api_def.attr}
         outputs = {arg.name: arg.description for arg in api_def.out_arg}
         own = Prose(api_def.summary, api_def.description, members, outputs)
         if "*" in (name := api_def.graph_op_name):

@@ -4,18 +4,21 @@ TensorFlow's rule is that every graph built with the old op must still load, and
 the same, with the new one.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from genop_runtime import dtypes
-from genop_runtime.protos import Message
+from genop_runtime import dtypes, protos
 from genop_runtime.protos.values import attr_value
 
 from ..messages import count
 from ..ops.model import Arg, Attr, Op
 from ..ops.parse import MAX_MEMBERS, UnknownDTypeError
 from ..ops.sources import Source
+
+Member = TypeVar("Member", "protos.OpDef.ArgDef", "protos.OpDef.AttrDef")
 
 BREAKING, COMPATIBLE = True, False
 _MAX_EXPANDED = MAX_MEMBERS  # No old op has more args for a default length to match.
@@ -74,12 +77,12 @@ def format_diff(changes: Sequence[Change]) -> str:
     return "\n".join([*lines, total])
 
 
-def _public_ops(source: Source) -> dict[str, Message]:
+def _public_ops(source: Source) -> dict[str, protos.OpDef]:
     return {op.name: op for op in source.op_defs if not op.name.startswith("_")}
 
 
 def _compare_op_defs(
-    old: Source, before: Message, new: Source, after: Message
+    old: Source, before: protos.OpDef, new: Source, after: protos.OpDef
 ) -> list[tuple[bool, str]]:
     try:
         found = list(compare(old.parse(before), new.parse(after)))
@@ -88,7 +91,9 @@ def _compare_op_defs(
     return [*found, *_compare_other_fields(before, after)]
 
 
-def _compare_other_fields(old: Message, new: Message) -> Iterator[tuple[bool, str]]:
+def _compare_other_fields(
+    old: protos.OpDef, new: protos.OpDef
+) -> Iterator[tuple[bool, str]]:
     """Yield the changes to the fields of an OpDef that the model leaves out."""
     versions = old.deprecation.version, new.deprecation.version
     both = old.HasField("deprecation") and new.HasField("deprecation")
@@ -117,7 +122,9 @@ def _compare_other_fields(old: Message, new: Message) -> Iterator[tuple[bool, st
                     yield COMPATIBLE, f"{side} {before.name} changed its {hint}"
 
 
-def _compare_attr_values(old: Message, new: Message) -> Iterator[tuple[bool, str]]:
+def _compare_attr_values(
+    old: protos.OpDef.AttrDef, new: protos.OpDef.AttrDef
+) -> Iterator[tuple[bool, str]]:
     before, after = (set(attr.allowed_values.list.type) for attr in (old, new))
     if before and after:
         # The model reports a dtype that comes or goes in both its forms.
@@ -139,8 +146,8 @@ def _compare_attr_values(old: Message, new: Message) -> Iterator[tuple[bool, str
 
 
 def _pairs_by_name(
-    old: Sequence[Message], new: Sequence[Message]
-) -> list[tuple[Message, Message]]:
+    old: Sequence[Member], new: Sequence[Member]
+) -> list[tuple[Member, Member]]:
     by_name = {member.name: member for member in new}
     return [(member, by_name[member.name]) for member in old if member.name in by_name]
 

@@ -33,7 +33,9 @@ class Namespace(ABC):
         self._taken = frozenset(taken)
         self._used: set[tuple[str, str, str]] = set()
         self._module_of = {
-            name: module for module, names in self.IMPORTS.items() for name in names.split()
+            name: module
+            for module, names in self.IMPORTS.items()
+            for name in names.split()
         }
 
     def within(self, fields: Collection[str]) -> Self:
@@ -59,7 +61,9 @@ class Namespace(ABC):
         for module, name, local in sorted(self._used):
             if module and (module != "builtins" or local != name):
                 names[module].append(name if local == name else f"{name} as {local}")
-        return tuple(Import(module, tuple(used)) for module, used in names.items() if used)
+        return tuple(
+            Import(module, tuple(used)) for module, used in names.items() if used
+        )
 
     def _use(self, module: str, name: str) -> str:
         """Record an import, and return the name or the alias to use for it.

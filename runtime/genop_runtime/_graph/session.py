@@ -186,7 +186,7 @@ class Session(CWrapper):
         self.close()
 
     def __repr__(self) -> str:
-        return f"<Session, {'open' if self._session else 'lift_captures'}>"
+        return f"<Session, {'open' if self._session else 'closed'}>"
 
     def _run(
         self,

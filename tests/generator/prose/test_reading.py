@@ -11,6 +11,7 @@ from genop.ops import proto_files, sources
 from genop.options import Options
 from genop.prose.docstrings import parse_docstring
 from genop.prose.record import Prose
+from genop_runtime import protos
 from tests.generator.ops.test_sources import damaged
 from tests.support import ROOT
 
@@ -90,7 +91,7 @@ def test_no_prose_has_a_name_that_was_replaced(ops):
 def test_genops_own_prose_names_only_what_the_ops_have():
     op_defs = {op_def.name: op_def for op_def in sources.installed().op_defs}
     path = ROOT / "genop" / "prose" / "summaries.pbtxt"
-    for api_def in proto_files.read_message(path, "ApiDefs").op:
+    for api_def in proto_files.read_message(path, protos.ApiDefs).op:
         if "*" not in api_def.graph_op_name:
             op = op_defs[api_def.graph_op_name]
             names = {m.name for m in (*op.input_arg, *op.output_arg, *op.attr)}
