@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterable, Sequence
 
 from .. import Call, Scope, Tensor, dtypes
 from .. import _ops as ops
-from ..errors import ArgumentTypeError, Error, InvalidArgumentError, NotFoundError
+from .._program.function_bodies import BodyTensor
+from ..errors import ArgumentTypeError, Error, InvalidArgumentError
 from .cpp_gradients import cpp_gradient
-from .function_bodies import BodyTensor
 from .registry import Gradients, no_gradient, rule_for
+from .saved_gradients import saved_gradient
 
 _DIFFERENTIABLE = dtypes.FLOATING | dtypes.COMPLEX | {dtypes.resource, dtypes.variant}
 
@@ -70,17 +71,9 @@ def backward_pass(
         return grads
     # No update may start until the rules have read their variables.
     # See Note [Recomputation in the backward pass].
-    after = scope.with_control_dependencies(*reads_variables)
+    done = ops.no_op(scope.with_control_dependencies(*reads_variables))
+    after = scope.with_control_dependencies(done)
     return [None if dx is None else ops.identity(after, dx) for dx in grads]
-
-
-def _fallback_rule(scope: Scope, call: Call, *dys: Tensor | None) -> Gradients:
-    if call.rule_name != call.type:
-        raise NotFoundError(
-            "it has a custom gradient, which was written in TensorFlow's "
-            f'Python: give it one with @rt.register_gradient("{call.rule_name}")'
-        )
-    return cpp_gradient(scope, call, *dys)
 
 
 def _apply_rule(scope: Scope, call: Call, dys: Gradients) -> Gradients:
@@ -93,8 +86,9 @@ def _apply_rule(scope: Scope, call: Call, dys: Gradients) -> Gradients:
         )
         for y, dy in zip(call.outputs, dys)
     ]
+    fallback = cpp_gradient if call.rule_name == call.type else saved_gradient
     try:
-        dxs = (rule_for(call.rule_name) or _fallback_rule)(scope, call, *filled)
+        dxs = (rule_for(call.rule_name) or fallback)(scope, call, *filled)
         _check_grads(call, dxs)
     except Error as error:
         raise error.within(f"the gradient of {call.type}") from None

@@ -3,9 +3,11 @@
 from .. import Call, Scope, Tensor
 from .._graph.views import tensors_at
 from .._program.bodies import BodyBackend
+from .._program.function_bodies import BodyNode, FunctionBody
+from .._program.inlining import Inliner
 from ..errors import NotFoundError
 from ..registry import is_custom
-from .nodes import add_node, build_in_function
+from .nodes import build_in_function
 from .registry import Gradients
 
 
@@ -19,7 +21,9 @@ def cpp_gradient(scope: Scope, call: Call, *dys: Tensor | None) -> Gradients:
     def differentiate(body: BodyBackend) -> Gradients:
         inputs = [body.capture(body.scope, x) for x in call.inputs]
         xs = list(dict.fromkeys(x for x, needed in zip(inputs, call.needs) if needed))
-        outputs = add_node(body, call.type, inputs, call.attrs, call.find_function)
+        arguments = FunctionBody(x.dtype for x in inputs).arguments
+        node = BodyNode(call.type, call.type, call.attrs, arguments, call.find_function)
+        outputs = Inliner(body.scope, inputs).add(node, "forward")
         pairs = [(y, dy) for y, dy in zip(outputs, dys) if dy is not None]
         try:
             grads = body.owner.add_gradients(

@@ -1,6 +1,7 @@
 """The forward pass of a graph, as the calls that some of its tensors depend on."""
 
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable
 from functools import cached_property
 
 from .. import Call, Operation, Scope, Tensor
@@ -8,22 +9,28 @@ from .._core.scope_stack import scope_stack
 from .._graph.graph import backend_of
 from .._graph.views import predecessors
 from .._program.bodies import BodyBackend
+from .._values.op_traits import SAVED_RESULTS
 from .._values.traversal import reachable, topological_order
 from .backward import is_differentiable
-from .function_bodies import written_handles
 from .registry import rule_name
+from .resources import UNKNOWN, resources, written_by
 
 
 class NodeCall(Call):
     """A graph's node as a Call. Its tensors' operators build in `scope`."""
 
-    def __init__(self, scope: Scope, op: Operation, forward: "ForwardGraph") -> None:
-        state = backend_of(op.graph).owner
+    def __init__(
+        self, scope: Scope | None, op: Operation, forward: "ForwardGraph"
+    ) -> None:
+        state, inputs, outputs = backend_of(op.graph).owner, op.inputs, op.outputs
+        if op.type == "IdentityN" and SAVED_RESULTS in (attrs := op.node_def.attr):
+            count = len(attrs[SAVED_RESULTS].list.b)  # The rest are captures.
+            inputs, outputs = inputs[:count], outputs[:count]
         super().__init__(
-            op.type, op.inputs, op.outputs, lambda: op.node_def.attr, state.function
+            op.type, inputs, outputs, lambda: op.node_def.attr, state.function
         )
-        if state is scope.backend.owner:
-            for tensor in *self.inputs, *self.outputs:
+        if scope and state is scope.backend.owner:
+            for tensor in *inputs, *outputs:
                 tensor.scope = scope
         self._op = op
         self._forward = forward
@@ -33,7 +40,16 @@ class NodeCall(Call):
         return rule_name(self.type, self.attrs)
 
     def is_overwritten(self, handle: Tensor) -> bool:
-        return self._op in self._forward.ops_before_writes(handle)
+        return any(op in self._descendants for op in self._forward.writers(handle))
+
+    @cached_property
+    def _descendants(self) -> set[Operation]:
+        def successors(op: Operation) -> list[Operation]:
+            return [
+                each for y in op.outputs for each in y.consumers
+            ] + op.control_outputs
+
+        return reachable(successors(self._op), successors)
 
 
 class ForwardGraph:
@@ -49,7 +65,7 @@ class ForwardGraph:
         self._scope = scope
         self._roots = [y.op for y in ys]
         self._ignored = ignored
-        self._before_writes: dict[Tensor, set[Operation]] = {}
+        self._calls: dict[Operation, Call] = {}
 
     def calls(self, *, through_captures: bool) -> list[Call]:
         """Return the calls that `ys` depend on differentiably, in topological order.
@@ -57,7 +73,7 @@ class ForwardGraph:
         Args:
             through_captures: Continue into the graphs that enclose the traced bodies.
         """
-        calls: dict[Operation, Call] = {}
+        calls = self._calls
         for scope in scope_stack() if through_captures else ():
             if isinstance(body := scope.backend, BodyBackend):
                 for outer, inner in body.captures.items():
@@ -72,21 +88,26 @@ class ForwardGraph:
         ordered = topological_order(self._roots, producers)
         return [calls[op] for op in ordered if op not in self._ignored]
 
-    def ops_before_writes(self, handle: Tensor) -> set[Operation]:
-        """Return the ops that precede a write to `handle` before the backward pass."""
-        if handle not in self._before_writes:
-            users = set(handle.consumers)
-            if not backend_of(handle.graph).owner.root:  # In a body, all writes run.
-                users &= self._ancestors
-            calls = {op: NodeCall(handle.scope, op, self) for op in users}
-            writers = (op for op in users if handle in written_handles(calls[op]))
-            self._before_writes[handle] = reachable(writers, predecessors)
-        return self._before_writes[handle]
+    def writers(self, handle: Tensor) -> list[Operation]:
+        """Return the ops that may write to a resource before the backward pass."""
+        if not (by_key := self._writers):
+            return []
+        keys = resources(handle)
+        keys = {*by_key} if UNKNOWN in keys else keys | {UNKNOWN}
+        return [op for key in keys for op in by_key.get(key, ())]
 
     @cached_property
-    def _ancestors(self) -> set[Operation]:
+    def _writers(self) -> dict[Hashable, list[Operation]]:
         start = *self._roots, *self._scope.placement.control_inputs
-        return reachable(start, predecessors)
+        operations = reachable(start, predecessors)
+        for graph in {op.owner: op.graph for op in self._calls}.values():
+            if backend_of(graph).owner.root:  # In a body, all writes run.
+                operations.update(graph)
+        writers = defaultdict(list)
+        for op in operations:
+            for key in written_by(self._calls.get(op) or NodeCall(None, op, self)):
+                writers[key].append(op)
+        return writers
 
 
 def _capture_call(body: BodyBackend, outer: Tensor, inner: Tensor) -> Call:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar, overload
 
-from .. import Scope, Tensor, dtypes
+from .. import Call, Scope, Tensor, dtypes
 from .. import _ops as ops
 from .._core.attrs import as_list
 from .._core.binding import as_tensor
@@ -117,8 +117,9 @@ def value_and_gradients(
         arguments = [_argument(scope, x) for x in given]
         sources = [as_tensor(scope, _handle_or_self(x)) for x in arguments]
         if scope.backend.is_eager:
-            with recording(scope, sources) as (recorded, calls):
-                value = fn(recorded, *arguments)
+            with recording(scope, sources) as tape:
+                value = fn(scope, *arguments)
+            calls: Sequence[Call] = tape
         else:
             earlier = {op for x in sources for op in x.consumers}
             value = fn(scope, *arguments)

@@ -10,55 +10,62 @@ rejected if its result depends on a stateful op, or on a variable that may have 
 written since. The gradients wait for the copy's reads, so that updates do too.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import cast
 
-from .. import Scope, Tensor, dtypes
+from .. import Function, Scope, Tensor, dtypes, protos
 from .. import _ops as ops
-from .._core.binding import as_tensor
+from .._core.scope_stack import push_scope
 from .._program.bodies import BodyBackend
 from .._program.branches import cond
-from .._program.loops import while_loop
-from .._values.op_traits import LOOPS
+from .._program.function_bodies import BodyNode, BodyTensor
+from .._program.inlining import Inliner
 from ..errors import UnimplementedError
-from .function_bodies import BodyNode, BodyTensor, FunctionBody
-from .nodes import add_node
+from .dataflow import DataflowBody, bodies
 
 Branch = Callable[[Scope], list[Tensor]]
 
 
 def recompute(
-    body: FunctionBody, inputs: Sequence[Tensor], wanted: Sequence[BodyTensor], s: Scope
+    body: DataflowBody, inputs: Sequence[Tensor], wanted: Sequence[BodyTensor], s: Scope
 ) -> list[Tensor]:
     """Add the nodes that compute `wanted` to the body being traced, and return them."""
-    values: dict[BodyNode | None, Mapping[int, Tensor]]
-    values = {None: dict(enumerate(inputs))}  # The arguments have no node.
+    inliner = Inliner(s, inputs)
     for node in body.nodes_for(wanted):
-        operands = [values[x.node][x.index] for x in node.inputs]
-        if node.type in LOOPS:
-            loop = Loop(node, operands)
-            outputs = while_loop(s, loop.condition, loop.iterate, loop.initial_values)
-            values[node] = dict(zip(loop.loop_vars, outputs))
-            continue
-        if node.bodies:
-            args = operands[1:]
-            branches = [partial(recompute, b, args, b.results) for b in node.bodies]
-            outputs = run_branch(s, node, operands[0], branches)
-        else:
-            backend = cast(BodyBackend, s.backend)
-            outputs = add_node(
-                backend, node.type, operands, node.attrs, node.find_function
-            )
-        values[node] = dict(enumerate(outputs))
-    return [as_tensor(s, values[y.node][y.index]) for y in wanted]
+        is_pure = all(each.is_pure for each in bodies(node))
+        inliner.add(node, node.name, None if is_pure else _without_effects(node))
+    return list(map(inliner.tensor, wanted))
+
+
+def _without_effects(node: BodyNode) -> BodyNode:
+    """Return a branch or a loop whose functions compute only their results."""
+    pure = {function.name: _pure_function(function) for function in node.functions}
+    attrs = {}
+    for key, value in node.attrs.items():
+        attrs[key] = copy = protos.parse("AttrValue", value.SerializeToString())
+        for function in [copy.func] if copy.HasField("func") else copy.list.func:
+            function.name = pure[function.name].name
+    find = {function.name: function for function in pure.values()}.__getitem__
+    return replace(node, attrs=attrs, find_function=find)
+
+
+def _pure_function(function: Function) -> Function:
+    if Function not in function.bodies:
+        body, backend = DataflowBody.of_function(function), BodyBackend()
+        arguments = list(map(backend.argument, function.input_dtypes))
+        with push_scope(backend.scope):
+            results = recompute(body, arguments, body.results, backend.scope)
+        function.bodies[Function] = backend.finish(function.name, results)
+    pure: Function = function.bodies[Function]
+    return pure
 
 
 class Loop:
     """A While node as callables for `while_loop`, without its invariant values."""
 
     def __init__(self, node: BodyNode, inputs: Sequence[Tensor]) -> None:
-        self._cond, self.body = node.bodies
+        self._cond, self.body = bodies(node)
         self._inputs = inputs
         self.loop_vars = self.body.loop_vars
         self.initial_values = [inputs[i] for i in self.loop_vars]

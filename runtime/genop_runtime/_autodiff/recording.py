@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Iterable, Iterator, Sequence
+import threading
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import NoReturn
+from typing import NoReturn, cast
 
-from .. import Call, DType, Scope, Tensor, dtypes, protos
-from .._core.backend import Backend, Placement
-from .._core.binding import flatten_operands
-from .._core.op import AnyOp, Op, Plan, Result
-from .._core.scope_stack import push_scope
+from .. import Call, Scope, Tensor, dtypes, protos
+from .._core.op import AnyOp, Plan
+from .._eager.backend import EagerBackend
 from .._eager.tensor import EagerTensor
-from .._values.host import Array
 from .._values.nests import flatten
 from ..errors import ArgumentTypeError
 from .backward import differentiable_outputs, is_differentiable
-from .function_bodies import written_handles
+from .resources import overlap, resources, written_by
+
+_lock = threading.RLock()
 
 
 class WatchedTensor(EagerTensor):
@@ -54,33 +53,46 @@ class _RecordedCall(Call):
         self._tape, self._position = tape, len(tape)
 
     def is_overwritten(self, handle: Tensor) -> bool:
-        return self._tape.last_writes.get(handle, -1) > self._position
+        return bool(self._written_later) and overlap(
+            resources(handle), self._written_later
+        )
+
+    @cached_property
+    def _written_later(self) -> set[Hashable]:
+        return {key for key, i in self._tape.last_writes.items() if i > self._position}
 
 
 class Tape(list[Call]):
-    @cached_property
-    def last_writes(self) -> dict[Tensor, int]:
-        """For a finished tape, the position of the last write to each resource."""
-        return {x: i for i, call in enumerate(self) for x in written_handles(call)}
+    """The calls that depend on some tensors or use resources, from every thread."""
 
-
-class RecordingBackend(Backend[EagerTensor]):
-    """Records ops and passes them to an eager backend, which may be recording too."""
-
-    is_eager = True
-
-    def __init__(self, inner: Backend[EagerTensor]) -> None:
-        self.owner, self.root, self.depth = inner.owner, inner.root, inner.depth + 1
-        self.calls = Tape()
-        self._inner = inner
+    def __init__(self) -> None:
+        self._thread = threading.get_ident()
         self._requires_grad: set[Tensor] = set()
-        self._watched: list[Tensor] = []
+        self._watched: set[Tensor] = set()
 
-    def watch(self, tensors: Iterable[Tensor]) -> None:
+    @cached_property
+    def last_writes(self) -> dict[Hashable, int]:
+        """For a finished tape, the position of the last write to each resource."""
+        return {key: i for i, call in enumerate(self) for key in written_by(call)}
+
+    def record(self, op: AnyOp, plan: Plan, operands: object, result: object) -> None:
+        inputs, tracked = flatten(operands), self._requires_grad
+        is_relevant = (x in tracked or x.dtype is dtypes.resource for x in inputs)
+        with _lock:
+            if tracked and (plan.functions or any(is_relevant)):
+                outputs = [y for y in flatten(result) if isinstance(y, Tensor)]
+                self.append(call := _RecordedCall(op, plan, inputs, outputs, self))
+                # Another thread may read the same variables for a job of its own.
+                is_ours = threading.get_ident() == self._thread or any(
+                    x in self._watched and not x.dtype.is_opaque for x in inputs
+                )
+                self.track(differentiable_outputs(call, tracked), watch=is_ours)
+
+    def track(self, tensors: Iterable[Tensor], *, watch: bool) -> None:
         for tensor in filter(is_differentiable, tensors):
             self._requires_grad.add(tensor)
-            if type(tensor) is EagerTensor:
-                self._watched.append(tensor)
+            if watch and type(tensor) is EagerTensor:
+                self._watched.add(tensor)
                 tensor.__class__ = WatchedTensor
 
     def stop(self) -> None:
@@ -88,48 +100,18 @@ class RecordingBackend(Backend[EagerTensor]):
         while self._watched:
             self._watched.pop().__class__ = EagerTensor
 
-    def execute(
-        self,
-        scope: Scope,
-        op: Op[Result],
-        plan: Plan,
-        name: bytes,
-        operands: Sequence[EagerTensor | list[EagerTensor]],
-    ) -> Result:
-        result = self._inner.execute(scope, op, plan, name, operands)
-        inputs: list[Tensor] = [*flatten_operands(operands)]
-        tracked = self._requires_grad
-        if tracked and any(x in tracked or x.dtype is dtypes.resource for x in inputs):
-            outputs = [y for y in flatten(result) if isinstance(y, Tensor)]
-            call = _RecordedCall(op, plan, inputs, outputs, self.calls)
-            self.calls.append(call)
-            self.watch(differentiable_outputs(call, self._requires_grad))
-        return result
-
-    def constant(
-        self, scope: Scope, array: Array, dtype: DType, name: bytes
-    ) -> EagerTensor:
-        return self._inner.constant(scope, array, dtype, name)
-
-    def capture(self, scope: Scope, tensor: Tensor) -> EagerTensor:
-        return self._inner.capture(scope, tensor)
-
-    def wait_for(self, placement: Placement, ops: Sequence[object]) -> Placement:
-        return self._inner.wait_for(placement, ops)
-
-    def colocate(self, placement: Placement, ops: Sequence[object]) -> Placement:
-        return self._inner.colocate(placement, ops)
-
 
 @contextmanager
-def recording(scope: Scope, xs: Sequence[Tensor]) -> Iterator[tuple[Scope, list[Call]]]:
-    """Yield a scope that records ops on `xs`, and its tape, until the block ends."""
-    inner = copy.copy(scope)
-    inner.backend = recorder = RecordingBackend(scope.backend)
+def recording(scope: Scope, xs: Sequence[Tensor]) -> Iterator[Tape]:
+    """Record the ops on `xs` that the scope's context runs, until the block ends."""
+    backend, tape = cast(EagerBackend, scope.backend), Tape()
     try:
-        recorder.watch(xs)
-        with push_scope(inner):
-            yield inner, recorder.calls
+        with _lock:
+            tape.track(xs, watch=True)
+            backend.recorders = *backend.recorders, tape.record
+        yield tape
     finally:
-        recorder.stop()
-        recorder.calls = Tape()  # Or results would keep the tape, through their scope.
+        with _lock:
+            others = (each for each in backend.recorders if each != tape.record)
+            backend.recorders = tuple(others)
+            tape.stop()

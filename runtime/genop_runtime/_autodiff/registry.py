@@ -9,15 +9,13 @@ from importlib import import_module
 from typing import TypeAlias, TypeVar
 
 from .. import Tensor, protos
+from .._values.op_traits import OVERRIDE
 from ..errors import ArgumentTypeError
 
 Gradients: TypeAlias = Sequence[Tensor | None]
 """A tensor or None for each input of a call."""
 Rule: TypeAlias = Callable[..., Gradients]
 SomeRule = TypeVar("SomeRule", bound=Rule)
-
-OVERRIDE = "_gradient_op_type"
-"""The attr with which TensorFlow's Python overrides a node's gradient rule."""
 
 _built_in: dict[str, Rule] = {}
 _registered: dict[str, Rule] = {}

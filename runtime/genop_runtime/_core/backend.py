@@ -41,7 +41,7 @@ class Backend(ABC, Generic[Own]):
     root: object
     """The owner of the outermost backend that this one is nested in."""
     depth = 0
-    """The number of function bodies and recordings it is in, counting itself."""
+    """The number of function bodies it is in, counting itself."""
     is_eager = False
 
     @abstractmethod

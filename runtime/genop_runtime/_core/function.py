@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from .. import dtypes
 from .._c.ownership import ImmutableCWrapper
@@ -34,6 +35,10 @@ class Function(ImmutableCWrapper):
     """The outer tensors that the body uses. The definition takes them last."""
     awaited: Sequence[Operation] = field(default=(), repr=False)
     """The outer operations that the body has control dependencies on."""
+    bodies: dict[type, Any] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+    """Its parsed forms, by class. For the runtime's own use."""
 
     def check_call(
         self, attr: str, inputs: Sequence[object], outputs: Sequence[object]

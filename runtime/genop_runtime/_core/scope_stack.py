@@ -1,4 +1,4 @@
-"""Each thread's stack of the bodies being traced and the tapes being recorded.
+"""Each thread's stack of the bodies being traced.
 
 Run eagerly, an op written in a branch runs only with that branch, whichever scope it is
 given. To match that, a traced body also takes the ops given to its enclosing scopes.

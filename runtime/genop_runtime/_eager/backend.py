@@ -1,7 +1,7 @@
 """EagerScope, and the backend that runs its ops."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, cast
 
 from .._c.devices import Device
@@ -56,6 +56,8 @@ class EagerBackend(Backend[EagerTensor]):
 
     def __init__(self, context: Context) -> None:
         self.owner = self.root = context
+        self.recorders: tuple[Callable[[AnyOp, Plan, object, object], None], ...] = ()
+        """Each is told of every op that runs, with its operands and its result."""
         self._functions = FunctionLibrary()
         self._idle: dict[object, ReusableOp] = {}
 
@@ -66,7 +68,13 @@ class EagerBackend(Backend[EagerTensor]):
         plan: Plan,
         name: bytes,
         operands: Sequence[EagerTensor | list[EagerTensor]],
+        record: bool = True,
     ) -> Result:
+        if self.recorders and record:
+            result = self.execute(scope, op, plan, name, operands, record=False)
+            for recorder in self.recorders:
+                recorder(op, plan, operands, result)
+            return result
         owner = context = self.owner
         device, dtypes = scope.placement.device, plan.dtypes
         inputs: Sequence[EagerTensor] = operands  # type: ignore[assignment]

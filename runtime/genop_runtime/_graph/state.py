@@ -6,6 +6,7 @@ from .. import dtypes, protos
 from .._c import functions
 from .._c.graphs import CGraph
 from .._core.function import Function, FunctionLibrary
+from .._values.op_traits import SAVED_GRADIENT
 from ..protos.graphs import function_attrs
 
 
@@ -59,6 +60,8 @@ def _parse_functions(definitions: list[bytes]) -> FunctionLibrary:
         )
         callees: dict[str, Function] = {}  # Filled last: a function may call itself.
         names = [name for node in nodes for name in (node.op, *function_attrs(node))]
+        saved = (n.attr[SAVED_GRADIENT] for n in nodes if SAVED_GRADIENT in n.attr)
+        names += (attr.s.decode() for attr in saved)
         references.append((callees, names))
         library[signature.name] = Function(
             signature.name, inputs, outputs, definition, callees, signature.is_stateful

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from .. import Function, Operation, Scope, Tensor, dtypes, protos
@@ -10,11 +10,12 @@ from .. import _ops as ops
 from .._graph.graph import backend_of
 from .._graph.importing import require_ops
 from .._graph.session import Session
+from .._program.function_bodies import call_attrs
 from ..errors import UnimplementedError
 from ..protos import values
 from ..protos.objects import ObjectGraph
 from .object_nodes import ObjectNodes
-from .restoring import MUST_COMPILE, asset_path
+from .restoring import asset_path
 
 
 class Captures:
@@ -49,15 +50,19 @@ class Captures:
                 dtype, shape = dtypes.from_code(saved.dtype), values.shape(saved.shape)
                 self._names[node_id] = ops.var_handle_op(self.scope, dtype, shape).name
 
-    def call(self, trace: str, arguments: Sequence[Tensor]) -> Operation:
-        """Add a node that calls a trace with these tensors, and then its captures."""
+    def function(self, trace: str) -> tuple[Function, list[Tensor]]:
+        """Return a trace's function, and the tensors that follow its arguments."""
         library = self._objects.meta_graph.graph_def.library
         require_ops(protos.new("GraphDef", node=[{"op": trace}], library=library))
-        function = self.state.function(trace)
         captures = map(self.tensor, self._objects.traces[trace].bound_inputs)
-        inputs = {f"input_{n}": x for n, x in enumerate([*arguments, *captures])}
+        return self.state.function(trace), list(captures)
+
+    def call(self, function: Function, arguments: Sequence[Tensor]) -> Operation:
+        """Add a node that calls one of the model's functions."""
+        inputs = {f"input_{n}": x for n, x in enumerate(arguments)}
         name = self.state.fresh_prefix("genop/call")
-        node = _call_node(name, function, inputs)
+        fields = {"op": "StatefulPartitionedCall", "attr": call_attrs(function)}
+        node = protos.new("NodeDef", name=name, input=[*inputs], **fields)
         data = protos.new("GraphDef", node=[node]).SerializeToString()
         self.session.graph.import_graph_def(data, input_map=inputs)
         return self.session.graph[name]
@@ -74,27 +79,8 @@ class Captures:
             case "resource":  # Neither a signature nor the saver uses it.
                 create = objects.children(node_id)["_create_resource"]
                 [creator] = objects.trace_names(create)
-                return self.call(creator, []).outputs[0]
+                return self.call(*self.function(creator)).outputs[0]
         raise UnimplementedError(
             f"the model's graph has no tensor for its {objects.kind(node_id)} "
             f"{objects.paths.get(node_id, node_id)!r}"
         )
-
-
-def _call_node(
-    name: str, function: Function, inputs: Mapping[str, Tensor]
-) -> protos.NodeDef:
-    """Build a call's NodeDef, since no generated function can set XLA's attr."""
-    fields: dict[str, dict[str, object]] = {
-        "f": {"func": {"name": function.name}},
-        "Tin": {"list": {"type": [x.dtype.code for x in inputs.values()]}},
-        "Tout": {"list": {"type": [dtype.code for dtype in function.output_dtypes]}},
-    }
-    # protobuf 4 takes no dict for a map's value.
-    attrs = {key: protos.new("AttrValue", **value) for key, value in fields.items()}
-    own = protos.parse("FunctionDef", function.definition).attr
-    if MUST_COMPILE in own:
-        attrs[MUST_COMPILE] = own[MUST_COMPILE]
-    return protos.new(
-        "NodeDef", name=name, op="StatefulPartitionedCall", input=[*inputs], attr=attrs
-    )

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
+from typing import TypeGuard
 
 import numpy as np
 
-from .. import dtypes
+from .. import Tensor, dtypes
 from .._values.host import Array, Value, infer_dtype, to_array
 from .._values.shapes import Shape, is_compatible
 from ..errors import ArgumentTypeError, InvalidArgumentError
@@ -117,6 +118,8 @@ def to_components(spec: TensorSpec, value: Value) -> Sequence[object]:
     count = len(spec.components)
     if spec.kind == "dense":
         return [value]
+    if is_symbolic(value) and len(value) == count:
+        return list(value)
     if spec.kind == "sparse":
         if not isinstance(value, Sparse):
             raise ArgumentTypeError(f"expected a Sparse, got {type(value).__name__}")
@@ -132,6 +135,11 @@ def to_components(spec: TensorSpec, value: Value) -> Sequence[object]:
     if not fits:
         raise InvalidArgumentError(f"expected {spec}, got {describe(value)}")
     return components(value)
+
+
+def is_symbolic(value: object) -> TypeGuard[Sequence[Tensor]]:
+    """Return whether a value is a composite given as a graph's component tensors."""
+    return isinstance(value, tuple) and any(type(x) is Tensor for x in value)
 
 
 def from_components(spec: TensorSpec, arrays: Iterator[Value]) -> Value:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from inspect import BoundArguments
 
+from .. import Function, Scope, Tensor
 from .. import _ops as ops
 from .._c.ownership import CWrapper
 from .._graph.steps import Step
@@ -12,6 +13,7 @@ from ..errors import ArgumentTypeError, Error, UnimplementedError
 from ..protos.functions import Trace
 from ..protos.objects import ObjectGraph
 from ..protos.specs import LEAF_TYPES, Structure, TensorSpec, components_in
+from . import building
 from .captures import Captures
 from .composites import from_components
 from .matching import MatchLevel, match_arguments, summarize
@@ -42,6 +44,25 @@ class SavedFunction(CWrapper):
             return from_components(x, arrays) if isinstance(x, TensorSpec) else x
 
         return map_structure(fill, trace.result, LEAF_TYPES)
+
+    def build(self, scope: Scope, /, *args: object, **kwargs: object) -> Value:
+        """Add its nodes to a scope of the model's graph, as `Signature.build` does.
+
+        The trace is chosen as for a call. The result has the trace's structure or, if
+        that holds no tensor, is the operation that runs it.
+        """
+        scope = building.checked_scope(scope, self._captures.session.graph)
+        result = self.traces[0].result if self.traces else None
+        try:
+            scope.error_state.check()
+            trace, values = self._choose_trace(args, kwargs)
+            function, captures = self._function(trace)
+            specs, result = components_in(self._expected[trace.name]), trace.result
+            inputs = building.arguments(scope, specs, values, [self.name] * len(specs))
+            return building.build_function(scope, function, inputs + captures, result)
+        except Error as error:
+            scope.error_state.raise_or_defer(error, "build")
+            return building.unbuilt(scope, result)
 
     def _choose_trace(
         self, args: tuple[object, ...], kwargs: Mapping[str, object]
@@ -82,27 +103,34 @@ class SavedFunction(CWrapper):
         bound = BoundArguments(self.__signature__, arguments)  # type: ignore[arg-type]
         return bound.args, dict(sorted(bound.kwargs.items()))
 
+    def _function(self, trace: Trace) -> tuple[Function, list[Tensor]]:
+        """Return a trace's function and captures, if its specs describe its tensors."""
+        try:
+            function, captures = self._captures.function(trace.name)
+        except Error as error:
+            raise error.within(self.name) from None
+        taken = len(function.input_dtypes) - len(captures)
+        dtypes, results = function.input_dtypes[:taken], function.output_dtypes
+        expected = [
+            len(components_in(x)) for x in (self._expected[trace.name], trace.result)
+        ]
+        is_opaque = any(dtype.is_opaque for dtype in (*dtypes, *results))
+        if is_opaque or [len(dtypes), len(results)] != expected:
+            raise UnimplementedError(
+                f"{self.name}{trace} takes or returns a value that has no host form"
+            )
+        return function, captures
+
     def _prepare(self, trace: Trace) -> Step:
         captures = self._captures
         inputs = components_in(self._expected[trace.name])
         with captures.state.lock:
-            function = captures.state.function(trace.name)
-            taken = len(function.input_dtypes) - len(trace.captures)
-            dtypes, results = function.input_dtypes[:taken], function.output_dtypes
-            expected = len(inputs), len(components_in(trace.result))
-            is_opaque = any(dtype.is_opaque for dtype in (*dtypes, *results))
-            if is_opaque or (len(dtypes), len(results)) != expected:
-                raise UnimplementedError(
-                    f"{self.name}{trace} takes or returns a value that has no host form"
-                )
+            function, captured = self._function(trace)
             fed = [
                 ops.placeholder(captures.scope, dtype, shape=spec.shape)
-                for dtype, spec in zip(dtypes, inputs, strict=True)
+                for dtype, spec in zip(function.input_dtypes, inputs)
             ]
-            try:
-                call = captures.call(trace.name, fed)
-            except Error as error:
-                raise error.within(self.name) from None
+            call = captures.call(function, [*fed, *captured])
         labels = [self.name] * len(fed)
         targets = [] if call.outputs else [call]
         step = Step(call.graph, call.outputs, fed, targets, labels)

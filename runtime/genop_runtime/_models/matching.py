@@ -5,11 +5,19 @@ from enum import IntEnum
 
 import numpy as np
 
+from .. import Tensor
 from .._values.host import Value, infer_dtype, to_array
 from .._values.shapes import is_compatible
 from ..errors import Error
 from ..protos.specs import Structure, TensorSpec, Unquoted, is_nest
-from .composites import Ragged, Sparse, describe, flat_values, to_components
+from .composites import (
+    Ragged,
+    Sparse,
+    describe,
+    flat_values,
+    is_symbolic,
+    to_components,
+)
 
 
 class MatchLevel(IntEnum):
@@ -56,6 +64,8 @@ def summarize(given: Value) -> Structure:
     """Replace each array in `given` by its dtype and shape, for an error message."""
     if isinstance(given, Ragged | Sparse):
         return Unquoted(describe(given))
+    if type(given) is Tensor:
+        return Unquoted(str(TensorSpec("", given.dtype, given.shape)))
     if _is_array(given):
         array = np.asarray(given)
         name = "string" if array.dtype.kind in "OSU" else array.dtype
@@ -71,6 +81,14 @@ def summarize(given: Value) -> Structure:
 def _match_tensor(
     spec: TensorSpec, given: Value, level: MatchLevel
 ) -> list[object] | None:
+    if type(given) is Tensor if spec.kind == "dense" else is_symbolic(given):
+        parts = list(to_components(spec, given))  # Only `build` is given these.
+        fits = (
+            x.dtype is part.dtype and is_compatible(part.shape, x.shape)
+            for x, part in zip(parts, spec.components)
+            if isinstance(x, Tensor)
+        )
+        return parts if all(fits) else None
     if isinstance(given, Ragged | Sparse):
         if spec.dtype is None or not _has_dtype(flat_values(given), spec, level):
             return None

@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from .. import protos
@@ -18,7 +19,7 @@ from .._graph.graph import Graph, backend_of
 from .._graph.importing import add_graph_def
 from .._graph.session import Session
 from .._values.fields import ConfigProto
-from .._values.op_traits import traits
+from .._values.op_traits import MUST_COMPILE, traits
 from .._values.traversal import reachable
 from .._values.wire import integer
 from ..errors import NotFoundError
@@ -30,11 +31,9 @@ from ..protos.graphs import (
     source_node,
 )
 from ..protos.models import asset_defs, init_ops, is_variable
+from ..protos.objects import ObjectGraph
 from .checkpoint_files import literal_prefix
 from .object_nodes import ObjectNodes
-
-MUST_COMPILE = "_XlaMustCompile"
-"""The attr that `jit_compile` sets, on a function and on its calls."""
 
 
 def import_graph(graph_def: protos.GraphDef) -> Graph:
@@ -54,10 +53,15 @@ def restore(
     """Return a session with restored variables and tables. Modifies `meta_graph`."""
     if object_nodes.handles:
         _share_resources(meta_graph.graph_def, object_nodes)
-    for node in meta_graph.graph_def.node:
+    graph_def = meta_graph.graph_def
+    for node in chain(graph_def.node, *function_bodies(graph_def).values()):
         if node.device:  # Soft placement ignores an absent device, but not a task.
             node.device = re.sub(r"/(job|replica|task):[^/]*", "", node.device)
-    _exempt_from_grappler(meta_graph.graph_def)
+    _exempt_from_grappler(graph_def)
+    if graph_def.library.registered_gradients:
+        from .custom_gradients import CustomGradients
+
+        CustomGradients(ObjectGraph(meta_graph), object_nodes.handles).attach_all()
     graph = import_graph(meta_graph.graph_def)
     session = Session(graph, config=_with_soft_placement(config))
     assets = {a.tensor_info.name: asset_path(folder, a) for a in asset_defs(meta_graph)}

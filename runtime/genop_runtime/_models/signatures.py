@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NoReturn, TypeAlias
 
+from .. import Scope, Tensor
 from .._c.ownership import CWrapper
 from .._c.runs import DEFAULT_OPTIONS
 from .._graph.session import Session, run_options
@@ -73,6 +74,21 @@ class Signature(CWrapper):
         feeds = [x for key in self.inputs for x in self._components(key, inputs[key])]
         results = iter(step.run(session, feeds, options))
         return {key: from_components(spec, results) for key, spec in specs.items()}
+
+    def build(self, scope: Scope, /, **inputs: object) -> dict[str, Tensor]:
+        """Add its nodes to a scope of the model's graph, and return its outputs.
+
+        The inputs are tensors or host values. The nodes keep their names under the
+        scope's prefix, and use the model's own variables, tables and assets. A ragged
+        or sparse value is the tuple of its components.
+        """
+        from .building import build_signature  # A call needs none of that.
+
+        def components() -> list[object]:
+            given = self._complete_inputs(inputs)
+            return [x for key in self.inputs for x in self._components(key, given[key])]
+
+        return build_signature(scope, self, self._session.graph, components)
 
     def _prepare(self, keys: tuple[str, ...] | None) -> _StepAndOutputs:
         outputs = self.outputs if keys is None else {k: self._output(k) for k in keys}

@@ -54,7 +54,7 @@ class BodyBackend(GraphBackend):
         self.loop_shapes: dict[BodyPath, list[Shape | None]] = {}
         """The loop variables' shapes from earlier traces, shared by nested bodies."""
         self._children = 0
-        self._outer = outer
+        self.outer = outer
         self._arguments: list[Tensor] = []
         self._last_effect: tuple[Operation, ...] = ()
         if outer and isinstance(parent := outer.backend, BodyBackend):
@@ -103,12 +103,12 @@ class BodyBackend(GraphBackend):
         name: bytes,
         operands: Sequence[Tensor | list[Tensor]],
     ) -> Result:
-        if op.traits.is_placeholder and (outer := self._outer) and not operands:
+        if op.traits.is_placeholder and (outer := self.outer) and not operands:
             # Feeds reach only the outermost graph.
             return outer.backend.execute(outer, op, plan, name, ())
         # GuaranteeConst is stateful, so it keeps the read from being constant-folded.
         # An otherwise stateless function omits it, so its dataset can be serialized.
-        if op.traits.reads_files and (self._outer or self._uses_state):
+        if op.traits.reads_files and (self.outer or self._uses_state):
             operands = ops.guarantee_const(scope, operands[0]), *operands[1:]
         return super().execute(scope, op, plan, name, operands)
 

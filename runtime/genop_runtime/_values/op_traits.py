@@ -5,6 +5,17 @@ from typing import NamedTuple
 ANONYMOUS = b"cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 """TensorFlow's `shared_name` for a variable that lives only as long as its handle."""
 
+MUST_COMPILE = "_XlaMustCompile"
+"""The attr that `jit_compile` sets, on a function and on its calls."""
+OVERRIDE = "_gradient_op_type"
+"""The attr with which TensorFlow's Python overrides a node's gradient rule."""
+SAVED_GRADIENT = "_genop_gradient"
+"""The attr that names a node's saved gradient function."""
+SAVED_CAPTURES = "_genop_gradient_captures"
+"""For each capture of that function, the index of an input or a tensor's name."""
+SAVED_RESULTS = "_genop_gradient_results"
+"""For each of the node's inputs, whether that function returns a gradient for it."""
+
 CALLS = "PartitionedCall", "StatefulPartitionedCall"
 BRANCHES = "Case", "If", "StatelessCase", "StatelessIf"
 LOOPS = "StatelessWhile", "While"
@@ -21,7 +32,7 @@ class OpTraits(NamedTuple):
     is_ref_variable: bool = False
     """It creates a TF1 ref variable, which has no handle."""
     is_identity: bool = False
-    """It returns its one input."""
+    """It returns its inputs."""
     enters_frame: bool = False
     """It enters a TF1 loop, which its `frame_name` identifies."""
     call_dtype_attrs: tuple[str, str] | None = None
@@ -65,6 +76,7 @@ _TRAITS = {
     "GenerateVocabRemapping": _FILE_READER,
     "HostConst": OpTraits(is_constant=True),
     "Identity": OpTraits(is_identity=True),
+    "IdentityN": OpTraits(is_identity=True),
     "If": OpTraits(call_dtype_attrs=_IN_OUT),
     "LoopCond": OpTraits(graph_only=True, is_identity=True),
     "MatchingFiles": _FILE_READER,

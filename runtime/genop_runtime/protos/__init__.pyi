@@ -372,6 +372,10 @@ class SavedObject(message.Message):
     class Constant(message.Message):
         operation: str
 
+    class CapturedTensor(message.Message):
+        name: str
+        concrete_function: str
+
     class Unread(message.Message): ...
     children: containers.RepeatedCompositeFieldContainer[SavedObject.Child]
     slot_variables: containers.RepeatedCompositeFieldContainer[SavedObject.Slot]
@@ -382,7 +386,7 @@ class SavedObject(message.Message):
     bare_concrete_function: SavedObject.BareConcreteFunction
     constant: SavedObject.Constant
     resource: SavedObject.Unread
-    captured_tensor: SavedObject.Unread
+    captured_tensor: SavedObject.CapturedTensor
     saveable_objects: containers.MessageMap[str, SavedObject.Unread]
 
 class SavedConcreteFunction(message.Message):

@@ -7,20 +7,22 @@ from functools import partial
 from ... import Call, Scope, Tensor, dtypes
 from ... import _ops as ops
 from ..._core.binding import as_tensor
+from ..._program.function_bodies import BodyTensor
 from ..._program.loops import while_loop
 from ..._values.op_traits import BRANCHES, CALLS, LOOPS
 from ..._values.traversal import reachable
 from ...errors import UnimplementedError
 from ..backward import backward_pass, is_differentiable
+from ..dataflow import ADVICE, DataflowBody, bodies
 from ..forward_graph import ForwardGraph
-from ..function_bodies import BodyTensor, FunctionBody
 from ..nodes import build_in_function
 from ..recomputation import Loop, recompute, run_branch
 from ..registry import Gradients, no_gradient, rule, rule_for, rule_name
+from ..resources import overlap, used_by
 
 GradsByIndex = Mapping[int, Tensor]
 """Gradients, by the index of an input or an output."""
-BodyRule = Callable[[Scope, Call, FunctionBody, GradsByIndex], GradsByIndex]
+BodyRule = Callable[[Scope, Call, DataflowBody, GradsByIndex], GradsByIndex]
 
 
 def body_rule(*op_types: str) -> Callable[[BodyRule], None]:
@@ -31,7 +33,7 @@ def body_rule(*op_types: str) -> Callable[[BodyRule], None]:
         def _(s: Scope, call: Call, *dys: Tensor | None) -> Gradients:
             pairs = enumerate(zip(dys, call.reached))
             given = {i: dy for i, (dy, reached) in pairs if reached and dy is not None}
-            inlined = FunctionBody.of_call(call)
+            inlined = DataflowBody.of_call(call)
             _check_repeatable(call, inlined, given)
 
             def gradients(inner: Scope) -> Gradients:
@@ -46,33 +48,33 @@ def body_rule(*op_types: str) -> Callable[[BodyRule], None]:
 
 
 @body_rule(*CALLS)
-def _(s: Scope, call: Call, inlined: FunctionBody, dys: GradsByIndex) -> GradsByIndex:
+def _(s: Scope, call: Call, inlined: DataflowBody, dys: GradsByIndex) -> GradsByIndex:
     return _vjp(s, inlined, call.inputs, dys, _needed_inputs(call))
 
 
 @body_rule(*BRANCHES)
-def _(s: Scope, call: Call, inlined: FunctionBody, dys: GradsByIndex) -> GradsByIndex:
+def _(s: Scope, call: Call, inlined: DataflowBody, dys: GradsByIndex) -> GradsByIndex:
     [node], (selector, *inputs) = inlined.nodes, call.inputs
     variables = inlined.variables
     needed = [i - 1 for i in _needed_inputs(call) if i]
-    by_branch = (_active_args(b, needed, dys, loops=False) for b in node.bodies)
+    by_branch = (_active_args(b, needed, dys, loops=False) for b in bodies(node))
     active = sorted(set().union(*by_branch))
     if not active:
         return {}
 
-    def branch_grads(body: FunctionBody, s: Scope) -> list[Tensor]:
+    def branch_grads(body: DataflowBody, s: Scope) -> list[Tensor]:
         grads = _vjp(s, body, inputs, dys, active)
         return [
             grads[i] if i in grads else _zeros(s, inputs[i], variables.get(i + 1))
             for i in active
         ]
 
-    branches = [partial(branch_grads, body) for body in node.bodies]
+    branches = [partial(branch_grads, body) for body in bodies(node)]
     return dict(zip((i + 1 for i in active), run_branch(s, node, selector, branches)))
 
 
 @body_rule(*LOOPS)
-def _(s: Scope, call: Call, inlined: FunctionBody, dys: GradsByIndex) -> GradsByIndex:
+def _(s: Scope, call: Call, inlined: DataflowBody, dys: GradsByIndex) -> GradsByIndex:
     """Rerun the loop to save each iteration's inputs, then iterate backward."""
     loop = Loop(inlined.nodes[0], call.inputs)
     if not (active := _active_args(loop.body, _needed_inputs(call), dys, loops=True)):
@@ -118,18 +120,21 @@ def _(s: Scope, call: Call, inlined: FunctionBody, dys: GradsByIndex) -> GradsBy
     return dict(zip(active, dxs))
 
 
-def _check_repeatable(call: Call, body: FunctionBody, reached: Iterable[int]) -> None:
+def _check_repeatable(call: Call, body: DataflowBody, reached: Iterable[int]) -> None:
     """Raise unless recomputing the `reached` outputs would give the same values."""
     wanted = [body.results[i] for i in reached]
-    if call.type not in CALLS and any(y.is_handle for y in wanted):
+    if call.type not in CALLS and any(y.dtype is dtypes.resource for y in wanted):
         raise UnimplementedError("read the variable itself, not a handle it returns")
-    read = {call.inputs[i] for i in body.reads_for(wanted)}
-    written = {call.inputs[i] for i in body.writes}
-    if read & written or any(map(call.is_overwritten, read)):
-        writer = "it" if read & written else "a later op"
+    read = body.reads_for(wanted)
+    writes_them = body.writes and overlap(
+        used_by(call, read), used_by(call, body.writes)
+    )
+    handles = (call.inputs[i] for i in read if isinstance(i, int))
+    if writes_them or any(map(call.is_overwritten, handles)):
+        writer = "it" if writes_them else "a later op"
         raise UnimplementedError(
-            f"its body must be computed again, but {writer} changes a variable that "
-            "it reads: read the variable outside, and use that tensor"
+            f"its body must be computed again, but {writer} changes a variable that it "
+            f"reads: read the variable outside and use that tensor, {ADVICE}"
         )
     call.rereads = bool(read)
 
@@ -140,7 +145,7 @@ def _needed_inputs(call: Call) -> list[int]:
 
 def _vjp(
     s: Scope,
-    body: FunctionBody,
+    body: DataflowBody,
     inputs: Sequence[Tensor],
     dys: GradsByIndex,
     indices: list[int],
@@ -155,7 +160,7 @@ def _vjp(
 
 
 def _active_args(
-    body: FunctionBody, needed: Iterable[int], reached: Iterable[int], *, loops: bool
+    body: DataflowBody, needed: Iterable[int], reached: Iterable[int], *, loops: bool
 ) -> list[int]:
     """Return the arguments on a path from a needed input to a reached output."""
 
@@ -172,8 +177,11 @@ def _active_args(
         for source in sources(value):
             users[source].append(value)
     active = reachable(useful & {body.arguments[i] for i in needed}, users.__getitem__)
-    arguments = (x for x in body.arguments if x in active)
-    return [x.index for x in arguments if x.index in body.variables or not x.is_handle]
+    return [
+        x.index
+        for x in body.arguments
+        if x in active and (x.dtype is not dtypes.resource or x.index in body.variables)
+    ]
 
 
 def _zeros(s: Scope, x: Tensor, variable_dtype: dtypes.DType | None = None) -> Tensor:

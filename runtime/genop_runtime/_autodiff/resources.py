@@ -1,0 +1,69 @@
+"""Telling which resources a handle may refer to, and which a call may write."""
+
+import re
+from collections.abc import Hashable, Iterable
+
+from .. import Call, Tensor, dtypes
+from .. import _ops as ops
+from .._core.scope_stack import scope_stack
+from .._program.bodies import BodyBackend
+from .._values.op_traits import ANONYMOUS, traits
+from .._values.traversal import reachable
+from .dataflow import DataflowBody, Resource
+
+UNKNOWN = None
+"""Stands for any resource."""
+
+_NAME = re.compile(rb'ResourceHandle\(name="(.*?)", device=')
+
+
+def resources(handle: Tensor) -> set[Hashable]:
+    """Return a key for each resource that a handle may refer to."""
+    found: set[Hashable] = set()
+    for x in reachable([handle], _sources):
+        if x.scope.backend.is_eager:
+            text = ops.string_format(x.scope, [x], template="%s", summarize=-1).numpy()
+            found.update(_NAME.findall(text) or [UNKNOWN])
+        elif not _sources(x) and x.dtype is dtypes.resource:
+            found.add(_key(x))
+    return found
+
+
+def overlap(first: set[Hashable], second: set[Hashable]) -> bool:
+    both = first and second
+    return bool(both and (first & second or UNKNOWN in first or UNKNOWN in second))
+
+
+def used_by(call: Call, used: Iterable[Resource]) -> set[Hashable]:
+    """Return the keys of some resources of a call's body."""
+    each = (resources(call.inputs[r]) if isinstance(r, int) else [r] for r in used)
+    return set().union(*each)
+
+
+def written_by(call: Call) -> set[Hashable]:
+    """Return the keys of the resources that a call may write."""
+    known = traits(call.type)
+    takes_handles = any(x.dtype is dtypes.resource for x in call.inputs)
+    if known.is_read_only or not (takes_handles or known.call_dtype_attrs):
+        return set()
+    return used_by(call, DataflowBody.of_call(call).writes)
+
+
+def _sources(x: Tensor) -> list[Tensor]:
+    """Return the tensors that a graph's handle, or a list of handles, came from."""
+    if x.scope.backend.is_eager:
+        return []
+    for scope in scope_stack():
+        if isinstance(body := scope.backend, BodyBackend) and body.owner is x.owner:
+            if outer := [outer for outer, inner in body.captures.items() if inner == x]:
+                return outer
+    return [each for each in x.op.inputs if each.dtype.is_opaque]
+
+
+def _key(handle: Tensor) -> Hashable:
+    """Return the key of the resource that a graph's node creates."""
+    attrs = handle.op.node_def.attr
+    if traits(handle.op.type).call_dtype_attrs:
+        return UNKNOWN
+    name = attrs["shared_name"].s if "shared_name" in attrs else b""
+    return handle if name in (b"", ANONYMOUS) else name

@@ -1,0 +1,113 @@
+"""Attaching each saved `tf.custom_gradient` to its node, as a model is loaded.
+
+TensorFlow saves such a function as an IdentityN of its results and arguments, and lists
+the gradient function and its captures elsewhere. Here those become attrs and inputs of
+the node, so that every copy of it has what `_autodiff/saved_gradients.py` needs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from .. import protos
+from .._values.nests import flatten
+from .._values.op_traits import (
+    BRANCHES,
+    OVERRIDE,
+    SAVED_CAPTURES,
+    SAVED_GRADIENT,
+    SAVED_RESULTS,
+)
+from ..protos.graphs import data_inputs, function_attrs, output_groups
+from ..protos.objects import ObjectGraph
+from ..protos.specs import LEAF_TYPES, TensorSpec, structure
+from ..registry import op_def
+
+_RESULT_TYPES = TensorSpec, type(None)
+
+
+class CustomGradients:
+    """Finds each gradient function's captures, and modifies the model's nodes.
+
+    Args:
+        handles: The graph's tensor for each variable and table, by node id.
+    """
+
+    def __init__(self, objects: ObjectGraph, handles: Mapping[int, str]) -> None:
+        self._objects = objects
+        self._handles = handles
+        self._library = library = objects.meta_graph.graph_def.library
+        self._functions = {f.signature.name: f for f in library.function}
+
+    def attach_all(self) -> None:
+        registered = self._library.registered_gradients
+        saved = {each.registered_op_type: each.gradient_func for each in registered}
+        for name, function in self._functions.items():
+            for node in function.node_def:
+                if node.op == "IdentityN" and OVERRIDE in node.attr:
+                    gradient = saved.get(node.attr[OVERRIDE].s.decode(), "")
+                    if gradient in self._objects.traces:
+                        self._attach(node, name, gradient)
+
+    def _attach(self, node: protos.NodeDef, function: str, gradient: str) -> None:
+        """Modify a node, unless a capture cannot be found or a result is composite."""
+        trace = self._objects.traces[gradient]
+        results = flatten(structure(trace.output_signature), LEAF_TYPES)
+        sources = [self._source(function, node_id) for node_id in trace.bound_inputs]
+        if not all(sources) or any(type(y) not in _RESULT_TYPES for y in results):
+            return
+        inputs, count = data_inputs(node), len(node.attr["T"].list.type)
+        arguments = self._functions[gradient].signature.input_arg[count:]
+        for source, node_id, argument in zip(sources, trace.bound_inputs, arguments):
+            if self._objects.kind(node_id) == "captured_tensor":
+                if source not in inputs:
+                    node.input.insert(len(inputs), source)
+                    node.attr["T"].list.type.append(argument.type)
+                    inputs.append(source)
+                source = str(inputs.index(source))
+            node.attr[SAVED_CAPTURES].list.s.append(source.encode())
+        node.attr.pop("_output_shapes", None)
+        node.attr[SAVED_GRADIENT].s = gradient.encode()
+        node.attr[SAVED_RESULTS].list.b.extend(y is not None for y in results)
+
+    def _source(self, function: str, node_id: int) -> str:
+        """Return a capture as an edge of `function`, or as a tensor of the graph."""
+        saved = self._objects.nodes[node_id]
+        if saved.HasField("captured_tensor"):
+            tensor = saved.captured_tensor
+            return self._edge(function, tensor.concrete_function, tensor.name)
+        name = saved.constant.operation or self._handles.get(node_id, "")
+        return name if ":" in name or not name else f"{name}:0"
+
+    def _edge(self, function: str, owner: str, tensor: str) -> str:
+        """Return the edge by which `function` has a tensor of `owner`, or ""."""
+        definition = self._functions[function]
+        arguments = [arg.name for arg in definition.signature.input_arg]
+        if function == owner:
+            name, _, index = tensor.partition(":")
+            if not (node := self._nodes[function].get(name)):
+                return name if name in arguments else ""
+            groups = output_groups(node, op_def(node.op))
+            outputs = [f"{k}:{i}" for k in groups for i in range(len(groups[k]))]
+            return f"{name}:{outputs[int(index)]}"
+        if function not in self._callers:
+            return ""
+        outer, call = self._callers[function]  # A branch or a loop captured the tensor.
+        inputs = data_inputs(call)[call.op in BRANCHES :]
+        edge = self._edge(outer, owner, tensor)
+        return arguments[inputs.index(edge)] if edge in inputs else ""
+
+    @cached_property
+    def _nodes(self) -> dict[str, dict[str, protos.NodeDef]]:
+        return {k: {n.name: n for n in f.node_def} for k, f in self._functions.items()}
+
+    @cached_property
+    def _callers(self) -> dict[str, tuple[str, protos.NodeDef]]:
+        """For each function, one that calls it, and the node that does."""
+        return {
+            callee: (name, node)
+            for name, nodes in self._nodes.items()
+            for node in nodes.values()
+            for callee in function_attrs(node)
+        }

@@ -1,0 +1,171 @@
+"""A function's nodes as plain data, with every call replaced by its callee's nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Self
+
+from .. import DType, Function, dtypes, protos, registry
+from .._values.op_traits import CALLS, MUST_COMPILE
+from .._values.traversal import topological_order
+from ..errors import NotFoundError
+from ..protos.graphs import data_inputs, functions_in, output_groups, source_node
+
+_op_def = cache(registry.op_def)
+
+
+@dataclass(frozen=True, eq=False)
+class BodyTensor:
+    """An argument of a FunctionBody, or an output of one of its nodes."""
+
+    dtype: DType
+    node: BodyNode | None = None
+    index: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class BodyNode:
+    """A node of a FunctionBody."""
+
+    name: str
+    type: str
+    attrs: Mapping[str, protos.AttrValue]
+    inputs: Sequence[BodyTensor]
+    find_function: Callable[[str], Function]
+    control_inputs: Sequence[BodyNode | BodyTensor] = ()
+    device: str = ""
+    is_compiled: bool = False
+    """Whether it came from a function that XLA compiles."""
+
+    @property
+    def op_def(self) -> protos.OpDef:
+        return _definition(self.type, self.find_function)
+
+    @cached_property
+    def functions(self) -> list[Function]:
+        """The functions that its attrs name, in the OpDef's order."""
+        names = (a.name for a in self.op_def.attr if "func" in a.type)
+        called = functions_in(self.attrs[name] for name in names if name in self.attrs)
+        return list(map(self.find_function, called))
+
+    @property
+    def must_compile(self) -> bool:
+        """Whether it calls a function that XLA must compile."""
+        return MUST_COMPILE in self.attrs and self.attrs[MUST_COMPILE].b
+
+
+class FunctionBody:
+    """Nodes in topological order, from some arguments to some results."""
+
+    def __init__(self, input_dtypes: Iterable[DType]) -> None:
+        self.arguments = [BodyTensor(d, index=i) for i, d in enumerate(input_dtypes)]
+        self.nodes: list[BodyNode] = []
+        self.results: list[BodyTensor] = []
+
+    @classmethod
+    def of_function(cls, function: Function) -> Self:
+        """Return the body of a call of `function`, which is parsed only once."""
+        if cls not in function.bodies:
+            body, attrs = cls(function.input_dtypes), call_attrs(function)
+            call = BodyNode("call", CALLS[1], attrs, body.arguments, lambda _: function)
+            body.results = body.add(call, function.output_dtypes)
+            function.bodies[cls] = body
+        known: Self = function.bodies[cls]
+        return known
+
+    def add(self, node: BodyNode, output_dtypes: Iterable[DType]) -> list[BodyTensor]:
+        """Append a node, or the nodes that it calls, and return its outputs."""
+        if node.type in CALLS and not node.must_compile:  # Only XLA gives its results.
+            node = self._inline(node)
+        self.nodes.append(node)
+        return [BodyTensor(dtype, node, i) for i, dtype in enumerate(output_dtypes)]
+
+    def add_all(
+        self,
+        node_defs: Iterable[protos.NodeDef],
+        tensors: dict[str, BodyTensor],
+        call: BodyNode,
+    ) -> dict[str, BodyNode | BodyTensor]:
+        """Append the nodes that `call` runs. Return them by name, and as "" its start.
+
+        Args:
+            tensors: Their inputs by edge. Their outputs are added to it.
+        """
+        # As in a call, no side effect may happen before the arguments are ready.
+        ready = *call.control_inputs, *(x for x in call.inputs if not x.dtype.is_opaque)
+        start = BodyNode(
+            f"{call.name}/start", "NoOp", {}, (), call.find_function, ready
+        )
+        self.add(start, ())
+        added: dict[str, BodyNode | BodyTensor] = {**tensors, "": start}
+        by_name = {proto.name: proto for proto in node_defs}
+        prefix = call.name[: call.name.rfind("/") + 1]
+        is_compiled = call.is_compiled or call.must_compile
+
+        def sources(name: str) -> list[str]:
+            edges = (edge for edge in by_name[name].input if edge not in tensors)
+            return [source for source in map(source_node, edges) if source in by_name]
+
+        for name in topological_order(by_name, sources):
+            proto = by_name[name]
+            op_def = _definition(proto.op, call.find_function)
+            inputs = [tensors[edge] for edge in data_inputs(proto)]
+            awaited = [added[edge[1:]] for edge in proto.input[len(inputs) :]]
+            if op_def.is_stateful or any(arg.is_ref for arg in op_def.input_arg):
+                awaited.append(start)
+            node = BodyNode(
+                *(prefix + name, proto.op, proto.attr, inputs, call.find_function),
+                *(awaited, proto.device or call.device, is_compiled),
+            )
+            groups = output_groups(proto, op_def)
+            codes = [code for group in groups.values() for code in group]
+            outputs = self.add(node, map(dtypes.from_code, codes))
+            # A function's edges are "node:output:index", and a graph's "node:index".
+            edges = [f"{name}:{k}:{i}" for k in groups for i in range(len(groups[k]))]
+            for index, (edge, y) in enumerate(zip(edges, outputs)):
+                tensors[edge] = tensors.setdefault(
+                    f"{name}:{index}" if index else name, y
+                )
+            added[name] = self.nodes[-1] if self.nodes else node
+        return added
+
+    def _inline(self, call: BodyNode) -> BodyNode:
+        """Append a callee's nodes. Return a node that gives its results when done."""
+        [callee] = call.functions
+        definition = protos.parse("FunctionDef", callee.definition)
+        signature = definition.signature
+        tensors = {arg.name: x for arg, x in zip(signature.input_arg, call.inputs)}
+        inside = replace(call, find_function=callee.callees.__getitem__)
+        added = self.add_all(definition.node_def, tensors, inside)
+        results = [tensors[definition.ret[arg.name]] for arg in signature.output_arg]
+        return replace(
+            call,
+            type="IdentityN" if results else "NoOp",
+            attrs={"T": _types(y.dtype for y in results)} if results else {},
+            inputs=results,
+            control_inputs=[added[n] for n in ("", *definition.control_ret.values())],
+        )
+
+
+def call_attrs(function: Function) -> dict[str, protos.AttrValue]:
+    """Return the attrs of a call of `function`. No op function can set XLA's."""
+    attrs = {
+        "f": protos.new("AttrValue", func={"name": function.name}),
+        "Tin": _types(function.input_dtypes),
+        "Tout": _types(function.output_dtypes),
+    }
+    own = protos.parse("FunctionDef", function.definition).attr
+    return attrs | {name: own[name] for name in [MUST_COMPILE] if name in own}
+
+
+def _types(items: Iterable[DType]) -> protos.AttrValue:
+    return protos.new("AttrValue", list={"type": [dtype.code for dtype in items]})
+
+
+def _definition(op_type: str, find_function: Callable[[str], Function]) -> protos.OpDef:
+    try:
+        return _op_def(op_type)
+    except NotFoundError:  # TF1 calls a function by using its name as the op's.
+        return protos.parse("FunctionDef", find_function(op_type).definition).signature
