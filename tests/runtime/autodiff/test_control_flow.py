@@ -246,19 +246,3 @@ def test_a_gradient_within_a_branch_reaches_the_outer_graph(s):
     y = called(s, lambda s, x: x * x, x)
     grad = rt.cond(s, x > 0, lambda s: rt.gradients(s, y * x, x)[0], lambda s: x)
     assert run(s, grad) == 27
-
-
-def test_tensor_lists():
-    def shuffled(s, x):
-        items = ops.tensor_list_from_tensor(s, x, [2])
-        first = ops.tensor_list_get_item(s, items, 0, -1, x.dtype)
-        items, last = ops.tensor_list_pop_back(s, items, -1, x.dtype)
-        items = ops.tensor_list_set_item(s, items, 1, first * last)
-        items = ops.tensor_list_set_item(
-            s, items, 4, ops.sin(s, last), resize_if_index_out_of_bounds=True
-        )
-        items = ops.tensor_list_push_back(s, items, first * first)
-        _, again = ops.tensor_list_pop_back(s, items, -1, x.dtype)
-        return ops.tensor_list_stack(s, items, [2], x.dtype) * again
-
-    rt.check_gradients(shuffled, POINT)

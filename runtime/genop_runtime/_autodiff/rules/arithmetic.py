@@ -79,13 +79,16 @@ def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
 def _(s: Scope, call: Call, dz: Tensor) -> Gradients:
     (x, y), [z] = call.inputs, call.outputs
 
+    def grad_x() -> Tensor:
+        # 0 ** -1 is inf, which a later derivative would multiply by 0.
+        base = ops.select_v2(s, ops.equal(s, y, 0) & ops.equal(s, x, 0), 1, x)
+        return dz * conj(s, ops.mul_no_nan(s, base ** (y - 1), y))
+
     def grad_y() -> Tensor:
         has_log = ops.not_equal(s, x, 0) if is_complex(x) else x > 0
         return dz * conj(s, z * ops.log(s, ops.select_v2(s, has_log, x, 1)))
 
-    return unbroadcast(
-        s, call, lambda: dz * conj(s, ops.mul_no_nan(s, x ** (y - 1), y)), grad_y
-    )
+    return unbroadcast(s, call, grad_x, grad_y)
 
 
 @rule("SquaredDifference")

@@ -6,8 +6,6 @@ phase of a complex eigenvector or singular pair, or the basis for a repeated val
 
 from functools import partial
 
-import numpy as np
-
 from ... import Call, Scope, Tensor
 from ... import _ops as ops
 from ...errors import UnimplementedError
@@ -17,6 +15,7 @@ from .matrices import (
     adjoint,
     excess_rows,
     inner,
+    is_negligible,
     lower_half,
     outer,
     plus_adjoint,
@@ -123,8 +122,7 @@ def _singular_vector_term(
 def _divide_by_gaps(s: Scope, a: Tensor, values: Tensor) -> Tensor:
     """Return `a[i, j] / (values[j] - values[i])`; zero where those are nearly equal."""
     gaps = values[..., None, :] - values[..., None]
-    largest = ops.max(s, abs(values), -1)[..., None, None]
-    tied = abs(gaps) <= largest * float(4 * np.finfo(values.dtype.numpy).eps)
+    tied = is_negligible(s, gaps, ops.max(s, abs(values), -1)[..., None, None])
     return ops.div_no_nan(s, a, ops.select_v2(s, tied, 0, gaps))
 
 

@@ -50,3 +50,10 @@ def pad_to(s: Scope, x: Tensor, shape: Tensor, begin: Tensor | None = None) -> T
     begin = ops.zeros_like(s, shape) if begin is None else cast(s, begin, dtypes.int32)
     end, steps = begin + shape_of(s, x), ops.ones_like(s, shape)
     return ops.strided_slice_grad(s, shape, begin, end, steps, x)
+
+
+def drop_overwritten(s: Scope, rows: Tensor, targets: Tensor) -> Tensor:
+    """Return `rows` with zeros for each that a later row with its target overwrites."""
+    index = flat_indices(s, shape_of(s, targets))
+    last = ops.gather_v2(s, ops.dynamic_stitch(s, [targets], [index]), targets, 0)
+    return ops.select(s, ops.equal(s, last, index), rows, ops.zeros_like(s, rows))

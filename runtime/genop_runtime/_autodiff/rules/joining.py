@@ -6,7 +6,7 @@ from ... import Call, Scope, Tensor, dtypes
 from ... import _ops as ops
 from ..registry import Gradients, rule
 from .common import cast, shape_of
-from .index_maps import flat_indices
+from .index_maps import drop_overwritten, flat_indices
 
 
 @rule("Pack")
@@ -54,12 +54,7 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     count = call.attr("N")
     indices = [ops.reshape(s, each, [-1]) for each in call.inputs[:count]]
     targets = _join(s, indices, 0)
-    # Of the rows with one target, the last overwrites the others.
-    rows = flat_indices(s, shape_of(s, targets))
-    last = ops.gather_v2(s, ops.dynamic_stitch(s, [targets], [rows]), targets, 0)
-    gathered = ops.gather_v2(s, dy, targets, 0)
-    is_last = ops.equal(s, last, rows)
-    kept = ops.select(s, is_last, gathered, ops.zeros_like(s, gathered))
+    kept = drop_overwritten(s, ops.gather_v2(s, dy, targets, 0), targets)
     pairs = zip(_split_like(s, kept, indices, s.constant(0)), call.inputs[count:])
     return [None] * count + [ops.reshape(s, dx, shape_of(s, x)) for dx, x in pairs]
 

@@ -16,7 +16,8 @@ from .common import (
     unbroadcast,
     zeros_if_empty,
 )
-from .matrices import adjoint, excess_rows, inner, outer, sides
+from .matrices import adjoint, excess_rows, inner, is_negligible, outer, sides
+from .recurrences import if_any_zero
 
 
 @rule("MatrixInverse")
@@ -38,13 +39,27 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     def by_svd(s: Scope) -> Tensor:
         """Compute the cofactors by SVD: slower, but it allows a singular matrix."""
         values, u, v = ops.svd(s, a)
+        values = _guard_ties(s, values)
         others = ops.cumprod(s, values, -1, exclusive=True)
         others *= ops.cumprod(s, values, -1, exclusive=True, reverse=True)
         others *= ops.matrix_determinant(s, outer(s, v, u))[..., None]
         return outer(s, u * others[..., None, :], v)
 
-    is_singular = ops.any(s, ops.reshape(s, ops.equal(s, y, 0), [-1]), 0)
-    return [dy[..., None, None] * cond(s, is_singular, by_svd, by_inverse)]
+    return [dy[..., None, None] * if_any_zero(s, y, by_svd, by_inverse)]
+
+
+def _guard_ties(s: Scope, values: Tensor) -> Tensor:
+    """Return sorted singular values, with a gradient that fails if two are equal.
+
+    The SVD's own would be wrong there. The error is TensorFlow's for a singular matrix.
+    """
+    largest = values[..., :1]
+    is_tie = is_negligible(s, values[..., :-1] - values[..., 1:], abs(largest))
+    pivots = (
+        largest - ops.stop_gradient(s, largest) + ops.cast(s, ~is_tie, values.dtype)
+    )
+    signs, _ = ops.log_matrix_determinant(s, pivots[..., None, None])
+    return ops.add_v2(s, values, ops.sum(s, signs - signs, -1, keep_dims=True))
 
 
 @rule("LogMatrixDeterminant")

@@ -1,5 +1,7 @@
 """Algebra on batches of matrices of any rank, for the rules of linear algebra."""
 
+import numpy as np
+
 from ... import Scope, Tensor
 from ... import _ops as ops
 from .common import conj, shape_of
@@ -17,6 +19,11 @@ def inner(s: Scope, a: Tensor, b: Tensor) -> Tensor:
 def outer(s: Scope, a: Tensor, b: Tensor) -> Tensor:
     """Return `a @ adjoint(b)`."""
     return ops.batch_mat_mul_v2(s, a, b, adj_y=True)
+
+
+def is_negligible(s: Scope, x: Tensor, scale: Tensor) -> Tensor:
+    """Whether `x` is within rounding error of 0, among numbers as large as `scale`."""
+    return ops.less_equal(s, abs(x), scale * float(4 * np.finfo(x.dtype.numpy).eps))
 
 
 def plus_adjoint(s: Scope, a: Tensor) -> Tensor:

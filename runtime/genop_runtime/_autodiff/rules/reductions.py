@@ -7,6 +7,7 @@ from ... import Call, Scope, Tensor, dtypes
 from ... import _ops as ops
 from ..registry import Gradients, rule
 from .common import axis_mask, cast, conj, divide_by_count, real_part, shape_of
+from .recurrences import if_any_zero, linear_recurrence
 
 
 def _keep_dims(s: Scope, call: Call, y: Tensor) -> Tensor:
@@ -74,18 +75,28 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 
 @rule("Cumprod")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    """Divide the products by each factor; for a zero, recompute them without it."""
     x, axis, y = conj(s, call.inputs[0]), call.inputs[1], conj(s, call.outputs[0])
-    exclusive, reverse = call.attr("exclusive"), call.attr("reverse")
-    is_zero = ops.equal(s, x, 0)
-    zeros = ops.cumsum(s, ops.cast(s, is_zero, dtypes.int32), axis, reverse=reverse)
-    is_first_zero = is_zero & ops.equal(s, zeros, 1)
-    skipping = ops.select_v2(s, is_first_zero, 1, x)
-    without = ops.cumprod(s, skipping, axis, exclusive=exclusive, reverse=reverse)
-    at_zero = _scan_grad(s, call, ops.cumsum, dy * without)
-    elsewhere = _scan_grad(s, call, ops.cumsum, dy * y)
-    elsewhere /= ops.select_v2(s, is_zero, 1, x)
-    return [ops.select(s, is_first_zero, at_zero, elsewhere), None]
+    reverse = call.attr("reverse")
+
+    def by_division(s: Scope) -> Tensor:
+        return ops.real_div(s, _scan_grad(s, call, ops.cumsum, dy * y), x)
+
+    def by_recurrence(s: Scope) -> Tensor:
+        """Multiply the factors before each by a weighted sum of those after it."""
+        shift, ones = 1 if reverse else -1, ops.cast(
+            s, ops.ones_like(s, x), dtypes.int32
+        )
+        is_last = ops.equal(s, ops.cumsum(s, ones, axis, reverse=not reverse), 1)
+
+        def following(values: Tensor) -> Tensor:
+            return ops.select_v2(s, is_last, 0, ops.roll(s, values, shift, axis))
+
+        weights = following(dy) if call.attr("exclusive") else dy
+        after = linear_recurrence(s, following(x), weights, shift, axis)
+        before = ops.cumprod(s, x, axis, exclusive=True, reverse=reverse)
+        return ops.mul_no_nan(s, after, before)
+
+    return [if_any_zero(s, x, by_recurrence, by_division), None]
 
 
 @rule("CumulativeLogsumexp")

@@ -6,6 +6,7 @@ from ... import Call, Scope, Tensor, dtypes
 from ... import _ops as ops
 from ..registry import Gradients, rule
 from .common import cast, conj, divide_by_count, pad_with_none, shape_of, upcast
+from .recurrences import if_any_zero, linear_recurrence
 
 
 def _gather_segments(s: Scope, call: Call, y: Tensor) -> Tensor:
@@ -54,15 +55,37 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 
 @rule("SegmentProd", "UnsortedSegmentProd")
 def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
-    """Divide the product by each factor; for a zero, recompute it without that."""
     x, y = conj(s, call.inputs[0]), conj(s, call.outputs[0])
-    is_zero = ops.equal(s, x, 0)
-    nonzero = ops.select_v2(s, is_zero, 1, x)
-    without = _reduce(s, call, ops.unsorted_segment_prod, nonzero)
-    at_zero = ops.select_v2(s, _count(s, call, is_zero) > 1, 0, dy * without)
-    elsewhere = _gather_segments(s, call, dy * y) / nonzero
-    dx = ops.select(s, is_zero, _gather_segments(s, call, at_zero), elsewhere)
-    return pad_with_none(call, dx)
+
+    def by_division(s: Scope) -> Tensor:
+        return ops.real_div(s, _gather_segments(s, call, dy * y), x)
+
+    def by_recurrence(s: Scope) -> Tensor:
+        others = _product_of_others(s, x, call.inputs[1])
+        return ops.mul_no_nan(s, others, _gather_segments(s, call, dy))
+
+    return pad_with_none(call, if_any_zero(s, x, by_recurrence, by_division))
+
+
+def _product_of_others(s: Scope, x: Tensor, ids: Tensor) -> Tensor:
+    """For each row of `x`, multiply the other rows of its segment."""
+    count = ops.size(s, ids)
+    ids, order = ops.top_k_v2(
+        s, ops.reshape(s, cast(s, ids, dtypes.int64), [-1]), count
+    )
+    width = ops.size(s, x) // ops.maximum(s, count, 1)
+    rows = ops.gather_v2(s, ops.reshape(s, x, [count, width]), order, 0)
+    index, products = ops.range(s, 0, count, 1), []
+    for shift in 1, -1:  # The rows before it, and those after it.
+        in_range = ops.equal(s, ops.roll(s, index, shift, 0) + shift, index)
+        continues = (in_range & ops.equal(s, ops.roll(s, ids, shift, 0), ids))[:, None]
+        factors = ops.select_v2(s, continues, ops.roll(s, rows, shift, 0), 0)
+        starts = ops.select_v2(s, continues, 0, ops.ones_like(s, rows))
+        products.append(linear_recurrence(s, factors, starts, shift, 0))
+    others = ops.gather_v2(
+        s, ops.mul(s, *products), ops.invert_permutation(s, order), 0
+    )
+    return ops.reshape(s, others, shape_of(s, x))
 
 
 @rule("SparseSegmentSum", "SparseSegmentSumWithNumSegments")

@@ -1,6 +1,7 @@
 """Special functions: those of the error, gamma and Bessel families, and integrals."""
 
-from math import pi, sqrt
+from collections.abc import Callable, Sequence
+from math import factorial, pi, sqrt
 
 from ... import Call, Scope, Tensor
 from ... import _ops as ops
@@ -8,11 +9,25 @@ from ...errors import UnimplementedError
 from ..registry import Gradients, rule
 from .common import cast, register_derivatives, unbroadcast, upcast
 
+_LOG_SERIES = [-1 / (k + 1) for k in range(12)]
+_BESSEL_SERIES = [0.5 / (4**k * factorial(k) * factorial(k + 1)) for k in range(7)]
 
-def _ratio(s: Scope, top: Tensor, bottom: Tensor, limit: Tensor | float) -> Tensor:
-    """Return `top / bottom`, or `limit` where that would be 0/0."""
-    is_zero = ops.equal(s, bottom, 0)
-    return ops.select_v2(s, is_zero, limit, top / ops.select_v2(s, is_zero, 1, bottom))
+
+def _over(s: Scope, y: Tensor, x: Tensor, series: Callable[[Tensor], Tensor]) -> Tensor:
+    """Return `y / x`, or near 0/0 a power series, whose derivatives are right too."""
+    is_small = abs(x) < 0.05
+    near_zero = series(ops.select_v2(s, is_small, x, 0))
+    return ops.select_v2(s, is_small, near_zero, y / ops.select_v2(s, is_small, 1, x))
+
+
+def _polynomial(x: Tensor, coefficients: Sequence[float]) -> Tensor:
+    first, *rest = coefficients
+    total: Tensor = x * (_polynomial(x, rest) if rest[1:] else rest[0]) + first
+    return total
+
+
+def _i1_over_x(x: Tensor) -> Tensor:
+    return _polynomial(x * x, _BESSEL_SERIES)
 
 
 register_derivatives(
@@ -27,15 +42,22 @@ register_derivatives(
         "Expint": lambda s, x, y: ops.exp(s, x) / x,
         "FresnelCos": lambda s, x, y: ops.cos(s, pi / 2 * x * x),
         "FresnelSin": lambda s, x, y: ops.sin(s, pi / 2 * x * x),
-        "Spence": lambda s, x, y: _ratio(s, ops.log(s, x), 1 - x, (x - 3) / 2),
+        "Spence": lambda s, x, y: _over(
+            s, ops.log(s, x), 1 - x, lambda u: _polynomial(u, _LOG_SERIES)
+        ),
         "BesselI0": lambda s, x, y: ops.bessel_i1(s, x),
         "BesselI0e": lambda s, x, y: ops.bessel_i1e(s, x) - ops.sign(s, x) * y,
-        "BesselI1": lambda s, x, y: ops.bessel_i0(s, x) - _ratio(s, y, x, 0.5),
+        "BesselI1": lambda s, x, y: ops.bessel_i0(s, x) - _over(s, y, x, _i1_over_x),
         "BesselI1e": lambda s, x, y: (
-            ops.bessel_i0e(s, x) - ops.sign(s, x) * y - _ratio(s, y, x, 0.5)
+            ops.bessel_i0e(s, x)
+            - ops.sign(s, x) * y
+            - _over(s, y, x, lambda x: _i1_over_x(x) * ops.exp(s, -abs(x)))
         ),
         "BesselJ0": lambda s, x, y: -ops.bessel_j1(s, x),
-        "BesselJ1": lambda s, x, y: ops.bessel_j0(s, x) - _ratio(s, y, x, 0.5),
+        "BesselJ1": lambda s, x, y: (
+            ops.bessel_j0(s, x)
+            - _over(s, y, x, lambda x: _polynomial(-x * x, _BESSEL_SERIES))
+        ),
         "BesselK0": lambda s, x, y: -ops.bessel_k1(s, x),
         "BesselK0e": lambda s, x, y: y - ops.bessel_k1e(s, x),
         "BesselK1": lambda s, x, y: -ops.bessel_k0(s, x) - y / x,
