@@ -77,8 +77,11 @@ class FunctionBody:
 
     def add(self, node: BodyNode, output_dtypes: Iterable[DType]) -> list[BodyTensor]:
         """Append a node, or the nodes that it calls, and return its outputs."""
-        if node.type in CALLS and not node.must_compile:  # Only XLA gives its results.
-            node = self._inline(node)
+        if node.type in CALLS:
+            # Only XLA gives a compiled call's results. A stateless call could be
+            # constant-folded without it.
+            is_kept = node.must_compile
+            node = replace(node, type=CALLS[1]) if is_kept else self._inline(node)
         self.nodes.append(node)
         return [BodyTensor(dtype, node, i) for i, dtype in enumerate(output_dtypes)]
 
