@@ -7,6 +7,8 @@ from typing import Any
 from .measure import run
 
 IMAGE = 1, 224, 224, 3
+IMAGES = 4, 224, 224, 3
+SEQUENCE = 1, 128, 384
 
 
 def exported(folder: Path, name: str) -> Path:
@@ -40,16 +42,44 @@ def convolutional(tf: Any, path: str) -> None:
 def mobilenet(tf: Any, path: str) -> None:
     from tensorflow.python.framework import convert_to_constants
 
-    image = tf.keras.Input(IMAGE[1:], name="x")
-    network = tf.keras.applications.MobileNetV2(weights=None, input_tensor=image)
+    network = _application(tf, tf.keras.applications.MobileNetV2)
     network.export(path, verbose=False)
     traced = tf.function(network).get_concrete_function(tf.TensorSpec(IMAGE, name="x"))
     frozen = convert_to_constants.convert_variables_to_constants_v2(traced)
     Path(path, "frozen.pb").write_bytes(frozen.graph.as_graph_def().SerializeToString())
 
 
+def efficientnet(tf: Any, path: str) -> None:
+    _application(tf, tf.keras.applications.EfficientNetB0).export(path, verbose=False)
+
+
+def resnet(tf: Any, path: str) -> None:
+    _application(tf, tf.keras.applications.ResNet152).export(path, verbose=False)
+
+
+def lstm(tf: Any, path: str) -> None:
+    layers = tf.keras.layers
+    steps = layers.Input(SEQUENCE[1:], name="x"), layers.LSTM(256), layers.Dense(10)
+    tf.keras.Sequential(steps).export(path, verbose=False)
+
+
+def transformer(tf: Any, path: str) -> None:
+    layers, width = tf.keras.layers, SEQUENCE[-1]
+    h = x = layers.Input(SEQUENCE[1:], name="x")
+    for _ in range(6):
+        h = layers.LayerNormalization()(h + layers.MultiHeadAttention(8, 48)(h, h))
+        hidden = layers.Dense(4 * width, "gelu")(h)
+        h = layers.LayerNormalization()(h + layers.Dense(width)(hidden))
+    logits = layers.Dense(10)(layers.GlobalAveragePooling1D()(h))
+    tf.keras.Model(x, logits).export(path, verbose=False)
+
+
+def _application(tf: Any, make: Any) -> Any:
+    image = tf.keras.Input(IMAGE[1:], name="x")
+    return make(weights=None, input_tensor=image, classifier_activation=None)
+
+
 if __name__ == "__main__":
     import tensorflow
 
-    writers = {write.__name__: write for write in (small, convolutional, mobilenet)}
-    writers[sys.argv[1]](tensorflow, sys.argv[2])
+    globals()[sys.argv[1]](tensorflow, sys.argv[2])

@@ -9,7 +9,8 @@ import tensorflow as tf
 import genop_ops as ops
 import genop_runtime as rt
 
-from .exports import IMAGE, exported
+from . import fine_tuning
+from .exports import IMAGE, IMAGES, SEQUENCE, exported
 from .measure import Case, Comparison, Work, repeated
 
 v1 = tf.compat.v1
@@ -103,9 +104,31 @@ def training(folder: Path) -> Comparison:
     return Comparison(repeated(ours, 3), repeated(theirs, 3))
 
 
+def fine_tuning_step(name: str, shape: list[int]) -> Case:
+    def comparison(folder: Path) -> Comparison:
+        path = str(exported(folder, name))
+        ours, theirs = fine_tuning.ours(path, shape), fine_tuning.theirs(path, shape)
+        (loss, *grads), (expected_loss, *expected) = ours(), theirs()
+        np.testing.assert_allclose(loss, expected_loss, 1e-5)
+        noise = 1e-6 * max(abs(grad).max() for grad in expected)
+        for grad, wanted in zip(grads, expected, strict=True):
+            np.testing.assert_allclose(
+                grad, wanted, 0, 1e-3 * abs(wanted).max() + noise
+            )
+        return Comparison(repeated(ours, 1), repeated(theirs, 1), rounds=15)
+
+    return comparison
+
+
 CASES: dict[str, Case] = {
     "small SavedModel call": serving("small", [4], 100),
     "convolutional Keras export": serving("convolutional", [32, 64, 64, 3], 3),
     "frozen MobileNetV2": frozen,
+    "ResNet152 call": serving("resnet", [*IMAGE], 1),
+    "transformer call": serving("transformer", [*SEQUENCE], 3),
     "training step": training,
+    "fine-tuning EfficientNetB0": fine_tuning_step("efficientnet", [*IMAGES]),
+    "fine-tuning MobileNetV2": fine_tuning_step("mobilenet", [*IMAGES]),
+    "fine-tuning an LSTM": fine_tuning_step("lstm", [4, *SEQUENCE[1:]]),
+    "fine-tuning the transformer": fine_tuning_step("transformer", [4, *SEQUENCE[1:]]),
 }

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from .exports import IMAGE, exported
+from .exports import IMAGE, IMAGES, SEQUENCE, exported
 from .measure import Case, Comparison, Trial, per_call, run
 from .native import HERE, compiled
 
@@ -26,9 +26,11 @@ import sys, tensorflow as tf
 model, x = tf.saved_model.load(sys.argv[1]), tf.zeros(list(map(int, sys.argv[2:])))
 [y.numpy() for y in model.signatures["serving_default"](x=x).values()]
 """
+_FINE_TUNE = "from benchmarks.fine_tuning import main; main()\n"
 # Unlike getrusage, this does not include the peak of the process that forked.
 _PRINT_PEAK = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
 _PYTHON = sys.executable, "-c"
+_SIDES = "ours", "theirs"
 _ROUNDS = 3
 
 
@@ -55,12 +57,26 @@ def first_result(name: str, *shape: int) -> Case:
     return comparison
 
 
-def peak_memory(folder: Path) -> Comparison:
-    def peak(script: str) -> Trial:
-        command = *_PYTHON, script + _PRINT_PEAK, exported(folder, "small"), "1"
-        return lambda: int(run(*command)) / 1024
+def peak(script: str, *arguments: str | Path) -> Trial:
+    return lambda: int(run(*_PYTHON, script + _PRINT_PEAK, *arguments)) / 1024
 
-    return Comparison(peak(_OUR_RESULT), peak(_THEIR_RESULT), rounds=1, unit="MB")
+
+def peak_memory(folder: Path) -> Comparison:
+    arguments = exported(folder, "small"), "1"
+    ours, theirs = peak(_OUR_RESULT, *arguments), peak(_THEIR_RESULT, *arguments)
+    return Comparison(ours, theirs, rounds=1, unit="MB")
+
+
+def first_gradient(folder: Path) -> Comparison:
+    model = exported(folder, "efficientnet"), *map(str, IMAGES)
+    ours, theirs = (timed(*_PYTHON, _FINE_TUNE, side, "1", *model) for side in _SIDES)
+    return Comparison(ours, theirs, rounds=_ROUNDS)
+
+
+def fine_tuning_memory(folder: Path) -> Comparison:
+    model = exported(folder, "efficientnet"), *map(str, IMAGES)
+    ours, theirs = (peak(_FINE_TUNE, side, "5", *model) for side in _SIDES)
+    return Comparison(ours, theirs, rounds=1, unit="MB")
 
 
 CASES: dict[str, Case] = {
@@ -68,4 +84,10 @@ CASES: dict[str, Case] = {
     "new process to a small model's first result": first_result("small", 1),
     "that process's peak memory": peak_memory,
     "new process to MobileNetV2's first result": first_result("mobilenet", *IMAGE),
+    "new process to ResNet152's first result": first_result("resnet", *IMAGE),
+    "new process to a transformer's first result": first_result(
+        "transformer", *SEQUENCE
+    ),
+    "new process to EfficientNetB0's first gradient": first_gradient,
+    "that process's peak memory, after five steps": fine_tuning_memory,
 }

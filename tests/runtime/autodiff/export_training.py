@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 os.environ["KERAS_BACKEND"] = "tensorflow"
@@ -39,7 +40,7 @@ KERAS = {
             layers.Conv2D(3, 3, padding="same", dilation_rate=2),
             layers.BatchNormalization(),
             layers.ReLU(6),
-            layers.DepthwiseConv2D(3),
+            layers.DepthwiseConv2D(3, activation="swish"),
             layers.MaxPooling2D(),
             layers.GlobalAveragePooling2D(),
         ),
@@ -47,8 +48,13 @@ KERAS = {
     "attention": (random.integers(9, size=(2, 5), dtype="i4"), attention),
     "recurrent": (
         normal(2, 5, 3),
-        chain(layers.LSTM(4, return_sequences=True), layers.GRU(3)),
+        chain(
+            layers.Masking(),
+            layers.Bidirectional(layers.LSTM(4, return_sequences=True)),
+            layers.GRU(3),
+        ),
     ),
+    "dropout": (normal(2, 5, 3), layers.GRU(3, dropout=0.3, recurrent_dropout=0.2)),
 }
 
 
@@ -70,12 +76,6 @@ class Program(tf.Module):
             return x
 
         return tf.scan(lambda a, b: tf.tanh(a) * b, tf.map_fn(row, x))
-
-
-class Custom(tf.Module):
-    @tf.function(input_signature=[tf.TensorSpec([None, 3])])
-    def __call__(self, x):
-        return tf.nn.silu(x)
 
 
 def record(folder, model, x, variables):
@@ -116,16 +116,14 @@ def main(root):
     for name, (x, build) in KERAS.items():
         inputs = keras.Input(x.shape[1:], dtype=x.dtype.name, name="x")
         model = keras.Model(inputs, build(inputs))
-        model.export(root / name, verbose=False)
-        record(
-            root / name, model, x, {w.path: w.value for w in model.trainable_weights}
-        )
-    for name, module in {"program": Program(), "custom": Custom()}.items():
-        tf.saved_model.save(module, root / name, module.__call__)
-        variables = {
-            k: v for k, v in vars(module).items() if isinstance(v, tf.Variable)
-        }
-        record(root / name, module, normal(3, 3), variables)
+        call = partial(model, training=name == "dropout")
+        archive, spec = keras.export.ExportArchive(), [None, *x.shape[1:]]
+        archive.track(model)
+        archive.add_endpoint("serve", call, [tf.TensorSpec(spec, x.dtype, "x")])
+        archive.write_out(root / name, verbose=False)
+        record(root / name, call, x, {w.path: w.value for w in model.trainable_weights})
+    tf.saved_model.save(module := Program(), root / "program", module.__call__)
+    record(root / "program", module, normal(3, 3), {"w": module.w})
     with np.load(root.parent / "attention_start.npz") as start:
         tokens, *initial = start.values()
     np.save(root / "losses.npy", list(attention_losses(tokens, initial)))

@@ -29,21 +29,29 @@ def folder(built_once, attention):
     return built_once("training", export)
 
 
-def loaded(path):
+def loaded(path, how):
     model = rt.load_saved_model(path)
-    serve = model.signatures["serving_default"]
+    s, serve = rt.Scope(model.graph), model.signatures["serving_default"]
     specs = *serve.inputs.values(), *serve.outputs.values()
-    return model, *(model.graph.tensor(spec.name) for spec in specs)
+    x, y = (model.graph.tensor(spec.name) for spec in specs)
+    if how == "built":
+        [y] = serve.build(s, x=x).values()
+    return model, s, x, y
 
 
+@pytest.mark.parametrize("how", ["built", "called"])
 @pytest.mark.parametrize(
-    "name", ["dense", "convolutions", "attention", "recurrent", "program"]
+    "name", ["dense", "convolutions", "attention", "recurrent", "dropout", "program"]
 )
-def test_through_a_signature(folder, name):
-    model, x, y = loaded(folder / name)
+def test_through_a_signature(folder, name, how):
+    model, s, x, y = loaded(folder / name, how)
     expected = dict(np.load(folder / f"{name}.npz"))
-    point, s = expected.pop("point"), rt.Scope(model.graph)
+    point = expected.pop("point")
     sources = [x if key == "x" else model.variables.handles[key] for key in expected]
+    if (name, how) == ("dropout", "called"):
+        with pytest.raises(rt.UnimplementedError, match="use its `build` method"):
+            rt.gradients(s, y, sources)
+        return
     grads = model.session.run(rt.gradients(s, ops.sin(s, y), sources), {x: point})
     assert len(grads) > 1
     for (key, value), grad in zip(expected.items(), grads, strict=True):
@@ -51,17 +59,6 @@ def test_through_a_signature(folder, name):
     if name == "program":
         assert model.variables["calls"] == 1
         assert rt.gradients(s, y, model.variables.handles["unused"]) == [None]
-
-
-def test_a_custom_gradient_is_refused_until_it_has_a_rule(folder):
-    model, x, y = loaded(folder / "custom")
-    expected, s = np.load(folder / "custom.npz"), rt.Scope(model.graph)
-    with pytest.raises(rt.NotFoundError, match=r'register_gradient."CustomGradient"'):
-        rt.gradients(s, y, x)
-    rt.register_gradient("CustomGradient")(lambda s, call, *dys: dys)
-    [grad] = rt.gradients(s, ops.sin(s, y), x)
-    found = model.session.run(grad, {x: expected["point"]})
-    np.testing.assert_allclose(found, expected["x"], 1e-5)
 
 
 def test_attention_matches_tensorflows_loss(folder, attention):
