@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from .files import replace_file
+from .files import local_path, replace_file
 from .messages import GenopError
 
 Result = TypeVar("Result")
@@ -51,4 +51,4 @@ def _entry(sources: Iterable[Path]) -> Path | None:
     stats = ((str(path), path.stat()) for path in (*sources, *_own_files()))
     stamps = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats]
     key = hashlib.sha256(ascii(stamps).encode()).hexdigest()[:32]
-    return Path(folder, f"{key}.genop-cache") if folder else None
+    return local_path(folder) / f"{key}.genop-cache" if folder else None

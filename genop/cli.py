@@ -2,6 +2,7 @@
 
 import gc
 import json
+import os
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, TypeVar, Unpack
 import click
 
 from . import __version__
+from .files import local_path
 from .messages import GenopError
 from .options import TARGETS, Flags, resolve
 
@@ -20,7 +22,18 @@ if TYPE_CHECKING:
 
 Report = TypeVar("Report")
 
-PATH = click.Path(path_type=Path, readable=False)
+
+class _LocalPath(click.Path):
+    def convert(
+        self,
+        value: str | os.PathLike[str],
+        param: click.Parameter | None,
+        ctx: click.Context | None,
+    ) -> Path:
+        return local_path(os.fspath(value))
+
+
+PATH = _LocalPath()
 
 ops_option = click.option(
     "--ops",

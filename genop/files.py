@@ -9,6 +9,17 @@ from .messages import GenopError
 MAX_BYTES = 32 * 2**20
 
 
+def local_path(text: str) -> Path:
+    """Return a path that the user gave. Raise for a URL."""
+    from genop_runtime import Error  # Too slow to import for `--help`.
+    from genop_runtime.protos.files import as_path
+
+    try:
+        return as_path(text)
+    except Error as error:
+        raise GenopError(str(error)) from None
+
+
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     try:
         if path.stat().st_size <= limit:

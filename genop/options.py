@@ -147,5 +147,5 @@ def _setting(key: str, value: Any, folder: Path) -> tuple[str, object]:
         if name == "formatter":
             items = [Formatter.parse(item, folder) for item in items]
         else:
-            items = [folder / item for item in items]
+            items = [folder / files.local_path(item) for item in items]
     return name, tuple(items) if repeatable else items[0]

@@ -12,7 +12,7 @@ import numpy as np
 
 import genop_runtime as rt
 
-from ..files import read_bytes, read_text
+from ..files import local_path, read_bytes, read_text
 from ..messages import GenopError
 from .graphs import MAX_MODEL_BYTES
 
@@ -66,7 +66,7 @@ def _encode_examples(value: Any) -> object:
 
 def _read(name: str, key: str) -> object:
     archive = _MEMBER.fullmatch(name)
-    path = Path(archive[1] if archive else name)
+    path = local_path(archive[1] if archive else name)
     if path.suffix.lower() == ".json":
         return _parse(read_text(path, MAX_MODEL_BYTES))
     if not archive and path.suffix.lower() != ".npy":

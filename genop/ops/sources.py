@@ -19,6 +19,7 @@ from genop_runtime import library, protos
 
 from ..cache import cached
 from ..emit.manifest import REGISTRY_FILE, Manifest
+from ..files import local_path
 from ..messages import GenopError, note
 from . import proto_files
 from .model import Op
@@ -69,7 +70,7 @@ def named(name: str) -> Source:
     """Return a source from one word, as `genop diff` takes them."""
     if name in ("installed", "bundled"):
         return installed() if name == "installed" else bundled()
-    path = Path(name)
+    path = local_path(name)
     if path.is_dir():
         return from_package(path, name)
     if not {".so", ".dylib"} & set(path.suffixes):

@@ -76,8 +76,10 @@ def load_op_library(path: str | os.PathLike[str]) -> OpLibrary:
     """
     import hashlib
 
+    from .protos.files import as_path
+
     # Loading by a second path would report no ops, and a copy breaks the kernels.
-    real_path = Path(path).resolve()
+    real_path = as_path(path).resolve()
     try:
         with real_path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").digest()

@@ -163,3 +163,47 @@ def test_the_compiled_bindings_are_current(tmp_path):
     run(sys.executable, "tools/bindings.py", tmp_path)
     for name, data in snapshot(tmp_path).items():
         assert (ROOT / "runtime" / "genop_runtime" / name).read_bytes() == data, name
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(
+            f"generate --{flag} URL"
+            for flag in (
+                "out",
+                "ops",
+                "op-library",
+                "api-def",
+                "for-model",
+                "templates",
+            )
+        ),
+        "list --ops URL",
+        "show Add --api-def URL",
+        "diff URL ops.pbtxt",
+        "diff ops.pbtxt URL",
+        "dump URL",
+        "inspect URL",
+        "run URL",
+        "run model --out URL",
+        "run model --op-library URL",
+        "run model --input x=@URL",
+        "run model --example x=@URL",
+        "client URL --out pkg",
+        "client model --out URL",
+        "doctor URL",
+    ],
+)
+def test_a_url_is_refused_as_an_argument(cli, command):
+    url = "made-up://bucket/a.npz"
+    [line] = cli(*command.replace("URL", url).split(), status=2).stderr.splitlines()
+    assert f"{url} is a URL" in line and os.listdir() == ["ops.pbtxt"]
+
+
+def test_a_url_is_refused_as_a_setting(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("GENOP_CACHE_DIR", "ram://cache")
+    assert "ram://cache is a URL" in cli("list", status=2).stderr
+    (tmp_path / "pyproject.toml").write_text('[tool.genop]\nout = "ram://pkg"')
+    assert "ram://pkg is a URL" in cli("generate", status=2).stderr
+    assert sorted(os.listdir()) == ["ops.pbtxt", "pyproject.toml"]

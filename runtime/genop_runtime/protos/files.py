@@ -20,6 +20,7 @@ CHECKPOINT = Path("variables", "variables")
 """The prefix of a SavedModel's checkpoint, relative to its folder."""
 SHARD = r"\.data-\d{5}-of-\d{5}"
 
+_URL = re.compile(r"[A-Za-z][\w+.-]*:/")  # A Path keeps only one of the two slashes.
 _FIRST_FIELD = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#.*+)*+([a-z_]+)\s*[:{<]")
 _TEXT_MESSAGES = {
     b"saved_model_schema_version": "SavedModel",
@@ -62,10 +63,13 @@ class ModelFile(NamedTuple):
 
 
 def as_path(path: AnyPath) -> Path:
+    """Return a path that a user gave. Raise for a URL, which is not a folder's name."""
     if not isinstance(path, str | bytes | os.PathLike):
         raise ArgumentTypeError(f"expected a path, got {type(path).__name__}")
     if "\0" in (text := os.fsdecode(path)):
         raise InvalidArgumentError("expected a path, got data with a NUL character")
+    if _URL.match(text):
+        raise InvalidArgumentError(f"{text} is a URL, and genop uses only local paths")
     return Path(text)
 
 

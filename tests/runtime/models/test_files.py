@@ -1,8 +1,10 @@
 """Each kind of model file, given to each reader."""
 
+import os
 import pickle
 import shutil
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -114,6 +116,26 @@ def test_kinds_that_genop_does_not_read(read, tmp_path):
             read(tmp_path / name)
     with pytest.raises(TypeError, match="expected a path"):
         read(None)
+
+
+@pytest.mark.parametrize("url", ["ram://a/b", b"made+up://a/b", Path("ram://a/b")])
+def test_a_url_is_refused_wherever_a_path_is_taken(models, tmp_path, monkeypatch, url):
+    monkeypatch.chdir(tmp_path)
+    model = rt.load_saved_model(models / "tf2")
+    for call in (
+        rt.load_saved_model,
+        rt.load_graph,
+        rt.load_op_library,
+        rt.read_checkpoint,
+        model.save,
+        lambda path: rt.write_checkpoint(path, {"x": 1}),
+        lambda path: rt.save_model(path, model.session, {}),
+    ):
+        with pytest.raises(rt.InvalidArgumentError, match=r"/a/b is a URL"):
+            call(url)
+    assert not os.listdir()
+    rt.write_checkpoint("12:30/a:b", {"x": 1})
+    assert dict(rt.read_checkpoint("12:30")) == {"x": 1}
 
 
 def test_bytes_of_another_kind_are_named(zoo):
