@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -67,6 +68,8 @@ class OpLibrary:
 
 _by_digest: dict[bytes, OpLibrary] = {}
 _loading = threading.Lock()
+_loaded_paths: list[Path] = sys.__dict__.setdefault("_genop_op_libraries", [])
+"""Shared with the packages of `--target tensorflow`, which load libraries too."""
 
 
 def load_op_library(path: str | os.PathLike[str]) -> OpLibrary:
@@ -74,6 +77,7 @@ def load_op_library(path: str | os.PathLike[str]) -> OpLibrary:
 
     Loading the same library again, by any path or as a copy, returns the same object.
     """
+    import filecmp
     import hashlib
 
     from .protos.files import as_path
@@ -88,14 +92,18 @@ def load_op_library(path: str | os.PathLike[str]) -> OpLibrary:
     version = tensorflow_version()
     with _loading:
         if digest not in _by_digest:
-            if any(loaded.path == real_path for loaded in _by_digest.values()):
+            if any(each.path == real_path for each in _by_digest.values()):
                 raise FailedPreconditionError(
                     f"{path} has changed since it was loaded: restart the process"
                 )
+            for loaded in filter(Path.is_file, _loaded_paths):
+                if filecmp.cmp(loaded, real_path, shallow=False):
+                    real_path = loaded
             try:
                 ops = process.load_library(os.fsencode(real_path))
             except Error as error:
                 raise _load_error(error, path, version) from None
+            _loaded_paths.append(real_path)
             _by_digest[digest] = OpLibrary(real_path, ops)
         return _by_digest[digest]
 

@@ -118,6 +118,26 @@ def test_copies_of_a_library_never_break_the_first(zero_out, tmp_path, first):
     ]
 
 
+@pytest.mark.parametrize("order", ["runtime package", "package runtime"])
+def test_the_runtime_and_a_package_share_a_library(zero_out, tmp_path, order):
+    for name in "one.so", "two.so":
+        shutil.copy(zero_out, tmp_path / name)
+    genop(*TARGET, *libraries("one.so"), "--out", "for_tf", cwd=tmp_path)
+    genop("generate", *libraries("two.so"), "--out", "for_genop", cwd=tmp_path)
+    code = """
+        import sys, genop_runtime as rt
+        for user in sys.argv[1:]:
+            if user == "package":
+                import for_tf
+            else:
+                assert rt.load_op_library("two.so").op_types == ["ZeroOut"]
+        import for_genop
+        print(for_tf.zero_out([5, 4]).numpy())
+        print(for_genop.zero_out(rt.EagerScope(), [3, 2]).numpy())
+    """
+    assert python(code, *order.split(), cwd=tmp_path).stdout == "[5 0]\n[3 0]\n"
+
+
 OVERLAY = """op {
   graph_op_name: "ZeroOut" visibility: HIDDEN
   in_arg { name: "values" rename_to: "x" }
