@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from mmap import mmap
+
+import numpy as np
 
 from .. import dtypes, protos
-from .._values.host import infer_dtype, to_array, to_bytes
+from .._values.host import infer_dtype, nested_objects, to_array, to_bytes
 from ..errors import ArgumentTypeError, Error
 
 
 def encode_example(features: Mapping[str, object]) -> bytes:
     """Return a serialized `tf.train.Example`.
 
-    Text goes in a bytes list, integers and bools in an int64 list, and other numbers in
-    a float list. Arrays are flattened. An empty Python list suits any feature.
+    Text and bytes go in a bytes list, integers and bools in an int64 list, and other
+    numbers in a float list. Arrays are flattened. An empty list suits any feature.
     """
     if not isinstance(features, Mapping):
         raise ArgumentTypeError(
@@ -34,7 +37,7 @@ def encode_example(features: Mapping[str, object]) -> bytes:
 def _feature(value: object) -> protos.Example.Feature:
     if isinstance(value, list | tuple) and not value:
         return protos.Example.Feature()
-    dtype = infer_dtype([value])
+    dtype = infer_dtype([value := _with_bytes(value)])
     if dtype is dtypes.string:
         field = "bytes_list"
     elif dtype is dtypes.bool or dtype in dtypes.INTEGER:
@@ -43,3 +46,14 @@ def _feature(value: object) -> protos.Example.Feature:
         field, dtype = "float_list", dtypes.float32
     items = to_array(value, dtype).ravel().tolist()
     return protos.Example.Feature(**{field: {"value": items}})
+
+
+def _with_bytes(value: object) -> object:
+    """Convert bytes-like objects to `bytes`, since NumPy takes them for integers."""
+    if isinstance(value, bytearray | memoryview | mmap):
+        return bytes(value) if memoryview(value).format[-1] in "Bc" else value
+    if isinstance(value, np.ndarray) and value.dtype == object and value.size:
+        return _with_bytes(value.tolist())
+    if isinstance(value, Sequence) and not isinstance(value, str | bytes):
+        return [*map(_with_bytes, value)] if [*nested_objects(value)] else value
+    return value

@@ -1,6 +1,7 @@
 """Signatures and saved functions, beyond the calls that the zoo records."""
 
 import inspect
+import mmap
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -208,6 +209,24 @@ def test_an_example_is_encoded_as_tensorflow_would(zoo):
     assert parsed["age"].tolist() == [2**40, 1]
     assert parsed["scores"].to_dense().tolist() == [[0], [1]]
     assert parsed["tags"].to_list() == [[b"a", b"b"], [b"c"]]
+
+
+def test_anything_like_bytes_is_a_bytes_feature():
+    def encoded(value):
+        return rt.encode_example({"x": value})
+
+    (mapped := mmap.mmap(-1, 2)).write(b"ab")
+    for value in bytearray(b"ab"), memoryview(b"a.b")[::2], mapped, np.bytes_("ab"):
+        objects = np.full(2, b"c", object)
+        objects[0] = value
+        assert encoded(value) == encoded(b"ab")
+        for nest in [value, "c"], ([value], [b"c"]), objects:
+            assert encoded(nest) == encoded([b"ab", b"c"])
+    assert encoded(bytearray()) == encoded(b"")
+    assert encoded(np.uint8([1, 2])) == encoded([1, 2])
+    assert encoded(memoryview(np.float32([1, 2]))) == encoded([1.0, 2.0])
+    with pytest.raises(rt.InvalidArgumentError, match="feature 'x'"):
+        encoded([1, bytearray(b"a")])
 
 
 @pytest.mark.parametrize("value", [None, 1j, 2**63, 1e39, [1, "a"], [[1], [2, 3]], {}])
