@@ -19,6 +19,10 @@ def note(message: str) -> None:
     click.echo(message, err=True)
 
 
+def one_line(message: str) -> str:
+    return " ".join(line.strip() for line in message.splitlines())
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -2,18 +2,18 @@
 
 import base64
 import json
+import math
 import re
-import zipfile
+import warnings
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 import genop_runtime as rt
 
 from ..files import local_path, read_bytes, read_text
-from ..messages import GenopError
+from ..messages import GenopError, one_line
 from .graphs import MAX_MODEL_BYTES
 
 # The JSON objects that encode other values, by their keys.
@@ -23,6 +23,7 @@ _OBJECTS: Mapping[frozenset[str], Callable[..., object]] = {
     frozenset({"values", "row_splits"}): rt.Ragged,
     frozenset({"indices", "values", "dense_shape"}): rt.Sparse,
 }
+_BAD_VALUE = GenopError, rt.Error, TypeError, ValueError, OverflowError, RecursionError
 _MEMBER = re.compile(r"(.*\.npz)(?:\[(.*)\])?", re.IGNORECASE | re.DOTALL)
 
 
@@ -39,18 +40,24 @@ def parse_inputs(inputs: Sequence[str], examples: Sequence[str]) -> dict[str, ob
         try:
             value = _read(text[1:], key) if text.startswith("@") else _parse(text)
             found[key] = _encode_examples(value) if flag == "--example" else value
-        except (GenopError, rt.Error, TypeError, ValueError, RecursionError) as error:
-            raise GenopError(f"{flag} {key}: {error}") from None
+        except _BAD_VALUE as error:
+            raise GenopError(one_line(f"{flag} {key}: {error}")) from None
     return found
 
 
 def _parse(text: str) -> object:
     try:
-        return json.loads(text, object_hook=_decode_object)
+        return json.loads(text, object_hook=_decode_object, parse_float=_parse_float)
     except json.JSONDecodeError as error:
         raise GenopError(
             f"not JSON ({error}); text needs double quotes, and a file's name an @"
         ) from None
+
+
+def _parse_float(text: str) -> float:
+    if math.isinf(number := float(text)):
+        raise GenopError(f"{text[:40]} does not fit in float64")
+    return number
 
 
 def _decode_object(fields: dict[str, object]) -> object:
@@ -72,21 +79,23 @@ def _read(name: str, key: str) -> object:
     if not archive and path.suffix.lower() != ".npy":
         return read_bytes(path, MAX_MODEL_BYTES)
     try:
-        if archive:
-            return _read_npz_array(path, archive[2], key)
-        with path.open("rb") as file:
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            if archive:
+                return _read_npz_array(file, archive[2], key)
             return np.lib.format.read_array(file)  # This rejects pickles.
-    except (OSError, ValueError, MemoryError, zipfile.BadZipFile) as error:
-        why = getattr(error, "strerror", error)
+    except Exception as error:  # Each decompressor and parser has its own classes.
+        why = getattr(error, "strerror", None) or str(error) or "it is truncated"
         raise GenopError(f"cannot read {path}: {why}") from None
 
 
-def _read_npz_array(path: Path, chosen: str | None, key: str) -> object:
+def _read_npz_array(file: BinaryIO, chosen: str | None, key: str) -> object:
     """Return the `chosen` array, or else the only one, or else the one named `key`."""
-    with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+    with np.lib.npyio.NpzFile(file) as archive:
         names = archive.files
         if (name := chosen or (names[0] if len(names) == 1 else key)) not in names:
             raise GenopError(
-                f"{path} has no array {name!r}: write @FILE[NAME] with one of {names}"
+                f"it has no array {name!r}: write @FILE[NAME] with one of {names}"
             )
-        return archive[name]
+        if not isinstance(array := archive[name], np.ndarray):
+            raise GenopError(f"its member {name!r} is not an array")
+        return array

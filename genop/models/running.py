@@ -1,6 +1,7 @@
 """`genop run`: one call of a signature, a saved function or a graph."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from genop_runtime.errors import MissingOpError
 from genop_runtime.protos.files import Kind, ModelFile
 
 from ..files import replace_file
-from ..messages import GenopError, count
+from ..messages import GenopError, count, one_line
 from .graph_signatures import infer_signature
 from .graphs import find, meta_graphs
 from .results import name_outputs, to_json, to_npz
@@ -40,6 +41,8 @@ def run(path: Path, request: Request, out: Path | None) -> str:
     except MissingOpError as error:  # The runtime's advice is for Python.
         problem = str(error).removesuffix(error.ADVICE)
         raise GenopError(f"{problem}for a custom op, pass --op-library") from None
+    except rt.Error as error:
+        raise GenopError(one_line(str(error))) from None
     if not out:
         return to_json(outputs)
     replace_file(out, to_npz(outputs))
@@ -68,12 +71,14 @@ def _call(model: rt.SavedModel, request: Request) -> Mapping[str, object]:
     if key is not None:
         signature = model.signatures[key]
         inputs = _batched(request.inputs, signature.inputs)
-        return signature.run(inputs, outputs=request.outputs or None)
+        with _naming(inputs):
+            return signature.run(inputs, outputs=request.outputs or None)
     if function is None:
         raise GenopError(
             f"choose a --signature of {keys} or a --function of {[*model.functions]}"
         )
-    outputs = name_outputs(model.functions[function](**request.inputs))
+    with _naming(request.inputs):
+        outputs = name_outputs(model.functions[function](**request.inputs))
     if unknown := [key for key in request.outputs if key not in outputs]:
         raise GenopError(
             f"{function} has no output {unknown[0]!r}; it has {[*outputs]}"
@@ -90,11 +95,23 @@ def _run_graph(found: ModelFile, request: Request) -> Mapping[str, object]:
     with rt.Session(graph, config=rt.Config(soft_placement=True)) as session:
         feeds = _batched(request.inputs, inputs)
         try:
-            return dict(session.run({name: name for name in fetches}, feeds))
+            with _naming(feeds):
+                return dict(session.run({name: name for name in fetches}, feeds))
         except rt.FailedPreconditionError as error:
             raise error.within(
                 f"{found.path} is not frozen, and a graph file holds no state"
             ) from None
+
+
+@contextmanager
+def _naming(inputs: Mapping[str, object]) -> Iterator[None]:
+    """Add the inputs' keys to a kernel's error, which names only its node."""
+    try:
+        yield
+    except rt.InvalidArgumentError as error:
+        if inputs and "{{node " in str(error):
+            raise error.within(f"the model rejects {', '.join(inputs)}") from None
+        raise
 
 
 def _batched(

@@ -70,7 +70,9 @@ def to_array(value: object, dtype: DType) -> Array:
     array = _as_array(value)
     if array.dtype == target:
         return array
-    if array.dtype.kind == "O" and array.size:
+    if not array.size:
+        return np.empty(array.shape, target)
+    if array.dtype.kind == "O":
         raise ArgumentTypeError(f"expected {dtype}, got the text {_show(value)}")
     if target.kind in "iu" and _may_be_rounded(array, value):
         _require(array.imag == 0, array, dtype)

@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pytest
@@ -117,6 +118,15 @@ def test_saved_functions_and_tags(run, zoo):
         ("tf1_gpu --input x=" + "[" * 10**5, "--input x: "),
         ("tf1_gpu --input x=1 --input x=2", "given twice"),
         ('tf1_gpu --input x={"b64":"?"}', "--input x: "),
+        ("tf1_gpu --input x=[[1,2,1e39]]", "x: 1e+39 does not fit in float32"),
+        ("tf1_gpu --input x=[[1,2,-1e400]]", "--input x: -1e400 does not fit"),
+        ('tf1_gpu --example x={"a":1e400}', "--example x: 1e400 does not fit"),
+        ('tf1_gpu --input x={"real":1e400,"imag":0}', "--input x: 1e400 does not fit"),
+        ('tf1_gpu --input x={"real":0,"imag":' + "9" * 400 + "}", "--input x: int too"),
+        ("tf1_gpu --input x=" + "9" * 400, "x: expected numbers of at most 64 bits"),
+        ('text --signature parse --example examples={"b":1}', "rejects examples: "),
+        ("hub --input x=null", "no trace fits (x=None)"),
+        ("tf1_gpu --input x=@text.npz", "cannot read text.npz: its member"),
         ("tf1_gpu --input x=@absent.npy", "cannot read absent.npy: No such file"),
         ("tf1_gpu --input x=@pickled.npy", "cannot read pickled.npy: Object"),
         ("tf1_gpu --input x=@cut.npy", "cannot read cut.npy"),
@@ -142,8 +152,35 @@ def test_bad_arguments_are_refused(cli, zoo, tmp_path, command, why):
     np.savez("two.npz", a=1, b=2)
     for name in "cut.npy", "cut.npz":
         (tmp_path / name).write_bytes(b"\x93NUM")
+    with zipfile.ZipFile("text.npz", "w") as archive:
+        archive.writestr("x", "1")
     model, *flags = command.split()
-    assert why in cli("run", zoo / model, *flags, status=2).stderr
+    lines = cli("run", zoo / model, *flags, status=2).stderr.splitlines()
+    assert why in lines[-1] and (len(lines) == 1 or lines[0].startswith("Usage"))
+
+
+@pytest.mark.parametrize("packing", [None, "STORED", "DEFLATED", "BZIP2", "LZMA"])
+def test_a_file_that_is_damaged_anywhere_is_named(cli, tmp_path, packing):
+    np.save(file := tmp_path / "x.npy", X)
+    if packing:
+        method = getattr(zipfile, f"ZIP_{packing}")
+        with zipfile.ZipFile(file := tmp_path / "x.npz", "w", method) as archive:
+            archive.write("x.npy")
+    data, refused = file.read_bytes(), 0
+    for at in range(len(data)):
+        for damaged in data[:at], data[:at] + b"(" + data[at + 1 :]:
+            file.write_bytes(damaged)
+            result = cli("run", "absent", f"--input=x=@{file.name}", status=2)
+            [line] = result.stderr.splitlines()
+            is_named = line.startswith(f"Error: --input x: cannot read {file.name}: ")
+            assert is_named or (len(damaged) == len(data) and "absent is not" in line)
+            refused += is_named
+    assert refused > len(data) + 50
+
+
+def test_an_empty_array_of_text_suits_any_dtype(run, echo):
+    np.save("x.npy", np.zeros(0, "S1"))
+    assert run(echo, "--signature=bfloat16", x="@x.npy") == {"file": []}
 
 
 def test_ctrl_c_ends_a_long_run(s, tmp_path):
