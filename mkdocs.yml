@@ -11,6 +11,7 @@ nav:
   - Tutorials:
       - Wrap a custom op: tutorials/custom-op.md
       - Call a SavedModel: tutorials/saved-model.md
+      - Look inside and fine-tune a model: tutorials/fine-tuning.md
       - Generate a binding: tutorials/binding.md
   - Generating:
       - cli.md
@@ -82,7 +83,7 @@ plugins:
           options:
             docstring_options: {warn_missing_types: false}
             docstring_section_style: list
-            filters: ["!^(_|around$|live$)", "^__call__$"]
+            filters: ["!^(_|around$|bodies$|live$)", "^__call__$"]
             members_order: source
             merge_init_into_class: true
             separate_signature: true

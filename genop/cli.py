@@ -81,6 +81,9 @@ tag_option = click.option(
     metavar="TAG",
     help="A tag of the graph to use. Repeatable.  [default: the only graph, or serve]",
 )
+signature_option = click.option(
+    "--signature", metavar="KEY", help="The signature.  [default: serving_default]"
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -224,9 +227,18 @@ def dump(file: Path, **flags: Unpack[Flags]) -> None:
 @click.argument("model", type=PATH)
 @op_library_option
 @click.option("--dot", is_flag=True, help="Print the graph for Graphviz.")
+@click.option("--tensors", metavar="GLOB", help="List these tensors of a signature.")
+@signature_option
+@tag_option
 @json_option
 def inspect(
-    model: Path, op_library: tuple[Path, ...], dot: bool, as_json: bool
+    model: Path,
+    op_library: tuple[Path, ...],
+    dot: bool,
+    tensors: str | None,
+    signature: str | None,
+    tags: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """Describe a SavedModel, a graph or a checkpoint without running it."""
     from genop_runtime.protos.files import Kind
@@ -235,9 +247,17 @@ def inspect(
     from .reports import inspection
     from .reports.dot import to_dot
 
-    if dot and as_json:
-        raise click.UsageError("--dot and --json cannot be combined")
+    if dot and (as_json or tensors is not None):
+        other = "--json" if as_json else "--tensors"
+        raise click.UsageError(f"--dot and {other} cannot be combined")
+    if tensors is None and (signature is not None or tags):
+        raise click.UsageError("--signature and --tag need --tensors")
     found = find(model)
+    if tensors is not None:
+        listed = inspection.inspect_tensors(
+            found, tensors, signature, tags or None, op_library
+        )
+        _finish(_present(listed, inspection.format_tensors, as_json))
     if dot:
         _finish(to_dot(meta_graphs(found)[0].graph_def))
     if found.kind is Kind.CHECKPOINT:
@@ -264,11 +284,13 @@ def inspect(
     help="An input of tf.train.Example records, from JSON objects. Repeatable.",
 )
 @click.option(
-    "--output", "outputs", multiple=True, metavar="KEY", help="Only these. Repeatable."
+    "--output",
+    "outputs",
+    multiple=True,
+    metavar="KEY",
+    help="Only these outputs or inner tensors. Repeatable.",
 )
-@click.option(
-    "--signature", metavar="KEY", help="The signature.  [default: serving_default]"
-)
+@signature_option
 @click.option("--function", metavar="PATH", help="A saved function to call instead.")
 @tag_option
 @op_library_option

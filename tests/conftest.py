@@ -69,6 +69,12 @@ def zoo(built_once):
     return built_once("zoo", lambda folder: export("export_zoo.py", folder))
 
 
+@pytest.fixture(scope="session")
+def buildable(built_once):
+    """Models with effects, nested calls and custom gradients."""
+    return built_once("buildable", lambda folder: export("export_building.py", folder))
+
+
 def export(script, folder):
     """`make compat` lends a Python where there is no wheel."""
     run(

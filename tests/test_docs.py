@@ -64,7 +64,7 @@ def follow(page):
         elif language == "py":
             check_excerpt(text)
         elif language == "sh":
-            assert "warning" not in run("sh", "-ec", text, cwd=None).stderr.lower()
+            assert "warning:" not in run("sh", "-ec", text, cwd=None).stderr  # g++
         elif language == "console":
             for command, shown in re.findall(
                 r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.M

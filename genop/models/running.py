@@ -11,6 +11,7 @@ from genop_runtime.protos.files import Kind, ModelFile
 
 from ..files import replace_file
 from ..messages import GenopError, count, one_line
+from . import inner_tensors
 from .graph_signatures import infer_signature
 from .graphs import find, meta_graphs
 from .results import name_outputs, to_json, to_npz
@@ -49,6 +50,11 @@ def run(path: Path, request: Request, out: Path | None) -> str:
     return f"Wrote {out}, {count(len(outputs), 'output')}."
 
 
+def default_signature(model: rt.SavedModel) -> str | None:
+    keys = [*model.signatures]
+    return keys[0] if len(keys) == 1 else _DEFAULT if _DEFAULT in keys else None
+
+
 def _run(found: ModelFile, request: Request) -> Mapping[str, object]:
     if found.kind is Kind.SAVED_MODEL:
         with rt.load_saved_model(found.path, request.tags) as model:
@@ -64,14 +70,15 @@ def _run(found: ModelFile, request: Request) -> Mapping[str, object]:
 def _call(model: rt.SavedModel, request: Request) -> Mapping[str, object]:
     keys, key, function = [*model.signatures], request.signature, request.function
     if key is None and function is None:
-        if _DEFAULT in keys or len(keys) == 1:
-            key = _DEFAULT if _DEFAULT in keys else keys[0]
-        elif not keys and "__call__" in model.functions:
+        key = default_signature(model)
+        if not keys and "__call__" in model.functions:
             function = "__call__"
     if key is not None:
         signature = model.signatures[key]
         inputs = _batched(request.inputs, signature.inputs)
         with _naming(inputs):
+            if set(request.outputs) - signature.outputs.keys():
+                return inner_tensors.fetch(model, signature, inputs, request.outputs)
             return signature.run(inputs, outputs=request.outputs or None)
     if function is None:
         raise GenopError(

@@ -17,9 +17,11 @@ from genop_runtime.protos.models import (
 )
 from genop_runtime.protos.objects import ObjectGraph, function_specs, variable_specs
 
-from ..messages import count, note
+from ..messages import GenopError, count, note
+from ..models import inner_tensors
 from ..models.graph_signatures import infer_signature
 from ..models.graphs import meta_graphs, ops_used
+from ..models.running import default_signature
 from ..ops.sources import choose
 
 
@@ -38,6 +40,10 @@ class Spec(Array):
 class Variable(Array):
     name: str
     """The name that it was created with. The key of a TF2 variable is its path."""
+
+
+class InnerTensor(Array):
+    op: str
 
 
 class Signature(TypedDict):
@@ -102,6 +108,29 @@ def inspect_checkpoint(prefix: Path) -> CheckpointReport:
     return {"checkpoint": str(prefix), "variables": arrays}
 
 
+def inspect_tensors(
+    found: ModelFile,
+    glob: str,
+    key: str | None,
+    tags: Sequence[str] | None,
+    op_libraries: Sequence[Path],
+) -> dict[str, InnerTensor]:
+    """Describe the tensors in a signature. Only a loaded model has their shapes."""
+    if found.kind is not Kind.SAVED_MODEL:
+        raise GenopError(
+            f"{found.path} is {found.kind.noun}: --tensors needs a SavedModel"
+        )
+    for library in op_libraries:
+        rt.load_op_library(library)
+    with rt.load_saved_model(found.path, tags) as model:
+        if (key := default_signature(model) if key is None else key) is None:
+            raise GenopError(f"choose a --signature of {[*model.signatures]}")
+        tensors = inner_tensors.matching(model, model.signatures[key], glob)
+        if not tensors:
+            raise GenopError(f"--tensors {glob!r} matches no tensor of {key}")
+        return {name: {**_array(x), "op": x.op.type} for name, x in tensors.items()}
+
+
 def _load(path: Path, op_libraries: Sequence[Path]) -> rt.Graph | None:
     """Load the graph, since only libtensorflow infers shapes; None on failure."""
     try:
@@ -159,7 +188,7 @@ def _spec(spec: rt.TensorSpec) -> Spec:
     return described
 
 
-def _array(spec: rt.TensorSpec | VariableSpec) -> Array:
+def _array(spec: rt.TensorSpec | VariableSpec | rt.Tensor) -> Array:
     return {
         "dtype": spec.dtype.name if spec.dtype else None,
         "shape": None if spec.shape is None else list(spec.shape),
@@ -179,6 +208,10 @@ def format_checkpoint(report: CheckpointReport) -> str:
     arrays = report["variables"]
     title = f"Checkpoint {report['checkpoint']} of {count(len(arrays), 'array')}"
     return _printable([title, *(f"  {k}: {_show(x)}" for k, x in arrays.items())])
+
+
+def format_tensors(tensors: Mapping[str, InnerTensor]) -> str:
+    return _printable([f"{k} {_show(x)} from {x['op']}" for k, x in tensors.items()])
 
 
 def _graph_lines(graph: Graph) -> Iterator[str]:

@@ -59,7 +59,7 @@ def arguments(
     labels: Sequence[str],
 ) -> list[Tensor]:
     """Check tensors or host values against their specs, now or else in each run."""
-    tensors = []
+    scope, tensors = scope.sub_scope("arguments"), []  # Leave the nodes' names free.
     for spec, value, label in zip(specs, values, labels, strict=True):
         try:
             tensors.append(x := as_tensor(scope, value, spec.dtype))

@@ -6,18 +6,12 @@ import pytest
 import genop_ops as ops
 import genop_runtime as rt
 from genop_runtime._autodiff import registry
-from tests.conftest import export
 from tests.support import python
 
 
-@pytest.fixture(scope="module")
-def folder(built_once):
-    return built_once("building", lambda path: export("export_building.py", path))
-
-
 @pytest.fixture(params=["stateful", "saved_again"])
-def model(folder, request):
-    return rt.load_saved_model(folder / request.param)
+def model(buildable, request):
+    return rt.load_saved_model(buildable / request.param)
 
 
 @pytest.fixture
@@ -138,8 +132,8 @@ def test_a_compiled_function_gives_xlas_results(model, s, entries):
     np.testing.assert_array_equal(y, entries["compiled"](x=x)["y"])
 
 
-def test_a_tf1_signature(folder):
-    model = rt.load_saved_model(folder / "tf1")
+def test_a_tf1_signature(buildable):
+    model = rt.load_saved_model(buildable / "tf1")
     s, serve = rt.Scope(model.graph), model.signatures["serving_default"]
     x = s.constant([1.0])
     y = serve.build(s.sub_scope("b"), x=serve.build(s.sub_scope("a"), x=x)["y"])["y"]
@@ -159,8 +153,8 @@ def test_the_gradient_of_dropout_uses_the_same_mask(model, s, entries):
 
 @pytest.mark.wheel
 @pytest.mark.sweep
-def test_tensorflow_loads_what_was_built(folder, tmp_path):
-    model = rt.load_saved_model(folder / "stateful")
+def test_tensorflow_loads_what_was_built(buildable, tmp_path):
+    model = rt.load_saved_model(buildable / "stateful")
     s = rt.Scope(model.graph)
     word = ops.placeholder(s, rt.string, shape=[])
     ids = model.signatures["look_up"].build(s, words=word[None])["ids"]
@@ -198,9 +192,9 @@ either_way = pytest.mark.parametrize("how", ["built", "called"])
 
 
 @either_way
-def test_saved_custom_gradients(folder, how):
-    expected = dict(np.load(folder / "custom.npz"))
-    model, s, x, ys = custom_results(folder / "custom", how)
+def test_saved_custom_gradients(buildable, how):
+    expected = dict(np.load(buildable / "custom.npz"))
+    model, s, x, ys = custom_results(buildable / "custom", how)
     feeds = {x: expected.pop("x")}
     for key, values in expected.items():
         dx, dw = rt.gradients(s, ops.sin(s, ys[key]), [x, model.variables.handles["w"]])
@@ -212,8 +206,8 @@ def test_saved_custom_gradients(folder, how):
 
 @either_way
 @pytest.mark.parametrize("name", ["custom", "unsaved"])
-def test_a_registered_rule_wins(folder, name, how, monkeypatch):
-    model, s, x, ys = custom_results(folder / name, how)
+def test_a_registered_rule_wins(buildable, name, how, monkeypatch):
+    model, s, x, ys = custom_results(buildable / name, how)
     if name == "unsaved":
         with pytest.raises(rt.NotFoundError, match='gradient."CustomGradient"'):
             rt.gradients(s, ys["captures"], x)
