@@ -190,3 +190,17 @@ def test_docstrings():
 def test_examples(models, name, expected):
     process = run(sys.executable, ROOT / "examples" / f"{name}.py", models / "tf2")
     assert re.search(expected, process.stdout) and process.stderr == ""
+
+
+def test_the_first_example_calls_any_model(s, tmp_path):
+    records = ops.placeholder(s, rt.string)  # Of unknown rank, as in TF1's models.
+    required, names = s.constant([], rt.float32), s.constant([], rt.string)
+    [x] = ops.parse_example(s, records, names, [], ["x"], [required], [], [[1]])[-1]
+    size = ops.placeholder(s, rt.int32, shape=[])
+    signatures = {
+        "a_misfit": ({"size": size}, {"y": ops.reshape(s, [1, 2], size[None])}),
+        "regress": ({"inputs": records}, {"y": x + 2}),
+    }
+    rt.save_model(tmp_path, rt.Session(s.graph), signatures)
+    output = run(sys.executable, ROOT / "examples" / "call_saved_model.py", tmp_path)
+    assert "It needs real inputs" in output.stdout and "[[3.]]" in output.stdout
