@@ -63,7 +63,8 @@ class Captures:
         name = self.state.fresh_prefix("genop/call")
         fields = {"op": "StatefulPartitionedCall", "attr": call_attrs(function)}
         node = protos.new("NodeDef", name=name, input=[*inputs], **fields)
-        data = protos.new("GraphDef", node=[node]).SerializeToString()
+        newest = {"producer": 2**31 - 1}  # An import lowers the graph's to its own.
+        data = protos.new("GraphDef", node=[node], versions=newest).SerializeToString()
         self.session.graph.import_graph_def(data, input_map=inputs)
         return self.session.graph[name]
 

@@ -279,3 +279,10 @@ def test_sparse_values_of_odd_shapes():
     assert rt.Sparse([], [], []).to_dense() == 0
     with pytest.raises(rt.InvalidArgumentError, match="negative"):
         rt.Sparse([], [], [-1, 2])
+
+
+def test_calling_a_function_leaves_the_graphs_version_alone(zoo):
+    model = rt.load_saved_model(zoo / "hub")
+    model.functions["loop"](1)
+    # In the oldest versions, this shape means an unknown rank.
+    assert ops.placeholder(rt.Scope(model.graph), rt.int32, shape=[]).shape == ()
