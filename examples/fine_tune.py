@@ -21,7 +21,7 @@ serve = model.signatures["serving_default"]
 s = rt.Scope(model.graph)
 errors, _ = ops.sparse_softmax_cross_entropy_with_logits(s, logits, examples["y"])
 loss = ops.mean(s, errors, 0)
-weights = list(model.variables.handles.values())
+weights = [model.variables.handles[key] for key in model.variables.trainable]
 train = [
     ops.assign_sub_variable_op(s, weight, 0.1 * grad)
     for weight, grad in zip(weights, rt.gradients(s, loss, weights))

@@ -7,15 +7,10 @@ from pathlib import Path
 from typing import Self
 
 from genop_runtime.protos.functions import FunctionSpec
-from genop_runtime.protos.models import (
-    SignatureSpec,
-    read_saved_model,
-    select_graph,
-    signature_specs,
-)
-from genop_runtime.protos.objects import function_specs
+from genop_runtime.protos.models import SignatureSpec, select_graph, signature_specs
 
 from ..messages import GenopError, count
+from .graphs import function_specs, read_saved_model
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from pathlib import Path
 
-from genop_runtime import InvalidArgumentError, protos
+from genop_runtime import InvalidArgumentError, dtypes, protos
+from genop_runtime.protos import values
 from genop_runtime.protos.files import Kind, ModelFile, identify, wrong_file_error
+from genop_runtime.protos.functions import FunctionSpec
 from genop_runtime.protos.graphs import op_counts
-from genop_runtime.protos.models import read_saved_model
+from genop_runtime.protos.models import ModelSource, VariableSpec, node_variables
+from genop_runtime.protos.objects import ObjectGraph
 
 from ..messages import GenopError
 from ..ops.proto_files import TEXT_SUFFIXES, read_message
@@ -32,6 +35,10 @@ def find(path: Path) -> ModelFile:
     if not found or found.kind in (Kind.KERAS, Kind.LITE):
         raise wrong_file_error(path, found, "a SavedModel, a graph or a checkpoint")
     return found
+
+
+def read_saved_model(path: Path) -> protos.SavedModel:
+    return ModelSource.read(path).parse()
 
 
 def meta_graphs(found: ModelFile) -> list[protos.MetaGraphDef]:
@@ -59,3 +66,20 @@ def read_meta_graphs(path: Path) -> list[protos.MetaGraphDef]:
 
 def ops_used(meta_graphs: list[protos.MetaGraphDef]) -> Counter[str]:
     return sum((op_counts(meta.graph_def) for meta in meta_graphs), Counter())
+
+
+def function_specs(meta_graph: protos.MetaGraphDef) -> dict[str, FunctionSpec]:
+    """Return the spec of each function in `model.functions`."""
+    objects = ObjectGraph(meta_graph)
+    return {path: objects.function(n) for path, n in objects.functions.items()}
+
+
+def variable_specs(meta_graph: protos.MetaGraphDef) -> dict[str, VariableSpec]:
+    """Return the spec of each variable in `model.variables`."""
+    if not (objects := ObjectGraph(meta_graph)).nodes:
+        return node_variables(meta_graph.graph_def)
+    saved = {path: objects.nodes[n].variable for path, n in objects.variables.items()}
+    return {
+        path: VariableSpec(dtypes.from_code(v.dtype), values.shape(v.shape))
+        for path, v in saved.items()
+    }

@@ -15,12 +15,12 @@ from genop_runtime.protos.models import (
     asset_defs,
     signature_specs,
 )
-from genop_runtime.protos.objects import ObjectGraph, function_specs, variable_specs
+from genop_runtime.protos.objects import ObjectGraph
 
 from ..messages import GenopError, count, note
 from ..models import inner_tensors
 from ..models.graph_signatures import infer_signature
-from ..models.graphs import meta_graphs, ops_used
+from ..models.graphs import function_specs, meta_graphs, ops_used, variable_specs
 from ..models.running import default_signature
 from ..ops.sources import choose
 

@@ -77,9 +77,8 @@ class Client:
     _interface: ClassVar[Interface]
 
     def __init__(self, path: AnyPath, *, config: Config | bytes | None = None) -> None:
-        self.saved_model = model = SavedModel(
-            as_path(path), self._interface.tags, config
-        )
+        tags = self._interface.tags
+        self.saved_model = model = SavedModel(as_path(path), tags, config)
         """The model itself, with its variables and its untyped calls."""
         if problems := [*_mismatches(self._interface, model)]:
             model.close()

@@ -9,6 +9,7 @@ from .._imports import import_on_first_use
 
 if TYPE_CHECKING:
     from .._graph import graph as graph
+    from .._models import session_restore as session_restore
     from .._models import variable_maps as variable_maps
     from .._program import closures as closures
     from .._program import indexing as indexing
@@ -21,7 +22,7 @@ import_on_first_use(
     "genop_runtime",
     {
         "_graph": ["graph"],
-        "_models": ["variable_maps"],
+        "_models": ["session_restore", "variable_maps"],
         "_program": ["closures", "indexing", "operators", "packing", "variables"],
     },
 )

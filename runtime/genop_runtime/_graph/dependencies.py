@@ -30,10 +30,13 @@ def op_types(state: GraphState, node: Node) -> set[str]:
     has_library = state.traced or state.imported
     if not (has_library and (state.has_function(op_type) or _takes_functions(op_type))):
         return {op_type}
-    attrs = function_attrs(protos.parse("NodeDef", node_def_of(node)))
-    names = filter(state.has_function, (op_type, *attrs))
-    called = reachable(map(state.function, names), lambda f: f.callees.values())
+    called = called_functions(state, protos.parse("NodeDef", node_def_of(node)))
     return {op_type}.union(*map(_op_types_in, called)) - {f.name for f in called}
+
+
+def called_functions(state: GraphState, node: protos.NodeDef) -> set[Function]:
+    names = filter(state.has_function, (node.op, *function_attrs(node)))
+    return reachable(map(state.function, names), lambda f: f.callees.values())
 
 
 @cache

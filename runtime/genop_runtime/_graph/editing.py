@@ -12,7 +12,7 @@ from .._values.traversal import reachable
 from ..errors import InvalidArgumentError, NameNotFoundError
 from ..protos.graphs import (
     drop_dangling_colocations,
-    output_types,
+    output_groups,
     rename_variable,
     source_node,
 )
@@ -166,7 +166,8 @@ class GraphEditor(Generic[Built]):
 
     def _dtype_code(self, edge: str) -> int:
         name, index = split_tensor_name(edge)
-        types = output_types(self[name], self._signature(self[name]))
+        groups = output_groups(self[name], self._signature(self[name]))
+        types = [code for codes in groups.values() for code in codes]
         if index >= len(types):
             raise NameNotFoundError(f"{name!r} has no output {index}")
         return types[index]

@@ -29,7 +29,9 @@ from .partial_runs import PartialRun, require_stateless
 from .steps import Feeds, Fetch, Fetches, Step, checked_feeds, fetch_leaves
 
 if TYPE_CHECKING:
+    from .._models.checkpoints import Checkpoint
     from .._models.variable_maps import Variables
+    from ..protos.files import AnyPath
 
 _MAX_STEPS = 1024
 _NO_TARGETS = ()
@@ -87,6 +89,10 @@ class Session(CWrapper):
         self.live()
         for initializers in lazy.variables.initializers(self.graph):
             self.run(initializers, feeds)
+
+    def restore(self, checkpoint: AnyPath | Checkpoint) -> None:
+        """Set all variables from a checkpoint or its path; none if one does not fit."""
+        lazy.session_restore.restore(self, checkpoint)
 
     def run(
         self,

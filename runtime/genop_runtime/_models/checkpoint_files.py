@@ -1,21 +1,30 @@
-"""A checkpoint's files, which share a prefix."""
+"""A checkpoint's files, which share a prefix, and its folder's state file."""
 
 import os
 import re
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..protos.files import SHARD
+from ..errors import InvalidArgumentError
+from ..protos.files import SHARD, STATE_FILE, read_state, v1_files
 
 _WILDCARD = re.compile(r"[*?\[\\]")
 
 
 def files_of(prefix: Path) -> dict[str, Path]:
-    """Return a checkpoint's existing files, by their suffix."""
-    ours = re.compile(rf"{re.escape(prefix.name)}(|\.index|{SHARD})")
+    """Return a V2 checkpoint's existing files, by their suffix."""
+    ours = re.compile(rf"{re.escape(prefix.name)}(\.index|{SHARD})")
     matches = map(ours.fullmatch, os.listdir(prefix.parent))
     return {match[1]: prefix.with_name(match[0]) for match in matches if match}
+
+
+def files_to_read(prefix: Path) -> dict[str, Path]:
+    """Return the files of a V2 or else a V1 checkpoint, by a unique suffix."""
+    if ".index" in (files := files_of(prefix)):
+        return files
+    return {f"-{number}": file for number, file in enumerate(v1_files(prefix))}
 
 
 @contextmanager
@@ -27,6 +36,27 @@ def literal_prefix(prefix: Path) -> Iterator[bytes]:
     from tempfile import TemporaryDirectory  # Slow to import, and seldom needed.
 
     with TemporaryDirectory() as folder:
-        for suffix, file in files_of(prefix).items():
+        for suffix, file in (files := files_to_read(prefix)).items():
             Path(folder, f"checkpoint{suffix}").symlink_to(file)
-        yield bytes(Path(folder, "checkpoint"))
+        yield bytes(Path(folder, "checkpoint" if ".index" in files else "checkpoint-*"))
+
+
+def record_as_latest(prefix: Path, draft: Path) -> None:
+    """Name a checkpoint in its folder's state file, if any, by renaming `draft`."""
+    from google.protobuf.text_format import MessageToString
+
+    folder, state = prefix.parent, None
+    with suppress(FileNotFoundError, IsADirectoryError, InvalidArgumentError):
+        state = read_state(folder)
+    if not (state and state.model_checkpoint_path):  # It may be another kind of file.
+        return
+    state.model_checkpoint_path = os.fsencode(prefix.name)
+    paths = state.all_model_checkpoint_paths
+    paths.append(state.model_checkpoint_path)
+    if times := state.all_model_checkpoint_timestamps:
+        times.append(time.time())
+    for n in reversed(range(len(paths) - 1)):
+        if (folder / os.fsdecode(paths[n])).resolve() == prefix.resolve():
+            del paths[n], times[n : n + 1]
+    draft.write_text(MessageToString(state))
+    draft.replace(folder / STATE_FILE)

@@ -1,29 +1,26 @@
 """Reading and writing checkpoints, with no graph."""
 
 import os
+import re
 import weakref
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
 
-from .. import EagerScope, Scope, Shape, Tensor, dtypes
+import numpy as np
+
+from .. import DType, EagerScope, Scope, Shape, Tensor, dtypes
 from .. import _ops as ops
 from .._c.checkpoints import CheckpointReader
 from .._c.ownership import CWrapper
 from .._values.host import Value
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError, NotFoundError
 from ..folders import link
-from ..protos.files import (
-    CHECKPOINT,
-    AnyPath,
-    Kind,
-    as_path,
-    identify,
-    wrong_file_error,
-)
+from ..protos import files
+from ..protos.files import CHECKPOINT, STATE_FILE, AnyPath, Kind, as_path, identify
 from ..protos.models import VariableSpec
-from .checkpoint_files import files_of, literal_prefix
+from .checkpoint_files import files_of, files_to_read, literal_prefix, record_as_latest
 from .lazy_mapping import LazyMapping
 from .swap import workspace
 
@@ -37,20 +34,22 @@ class Checkpoint(CWrapper, Mapping[str, Value]):
     def __init__(self, prefix: Path) -> None:
         self.prefix = prefix
         """The common prefix of its files."""
+        self._stamps = {x: _stamp(x) for x in files_to_read(prefix.absolute()).values()}
+        counts = (re.findall(r"-\d{5}-of-(\d{5})$", x.name) for x in self._stamps)
+        self._lacks_shards = any(int(n) > len(self._stamps) for x in counts for n in x)
         aliases = ExitStack()
         weakref.finalize(self, aliases.close)
+        self._literal = aliases.enter_context(literal_prefix(prefix))
         try:
-            reader = CheckpointReader(aliases.enter_context(literal_prefix(prefix)))
+            reader = CheckpointReader(self._literal)
         except Error as error:
             raise error.within(f"cannot read {prefix}") from None
-        names = {os.fsdecode(name): name for name in sorted(reader.names())}
-        self._names = {
-            k: name for k, name in names.items() if not k.startswith(_FILLER)
-        }
+        keys = map(os.fsdecode, sorted(reader.names()))
+        self._names = {k: os.fsencode(k) for k in keys if not k.startswith(_FILLER)}
         self._reader = reader
         self.specs: Mapping[str, VariableSpec] = LazyMapping(
             "key",
-            self._names,
+            self._names.keys,
             self._names.get,
             lambda name: VariableSpec(
                 dtypes.from_code(reader.dtype_code(name)), Shape(reader.dims(name))
@@ -63,7 +62,7 @@ class Checkpoint(CWrapper, Mapping[str, Value]):
         try:
             if dtype.is_opaque:
                 raise ArgumentTypeError(f"it is a {dtype}, which has no host value")
-            return self._reader.value(self._names[key], dtype)
+            return with_dtype(self._read(self._names[key], dtype), dtype)
         except Error as error:
             raise error.within(f"cannot read {key!r} from {self.prefix}") from None
 
@@ -79,6 +78,34 @@ class Checkpoint(CWrapper, Mapping[str, Value]):
     def __repr__(self) -> str:
         return f"<Checkpoint {str(self.prefix)!r} of {len(self)} arrays>"
 
+    def _read(self, name: bytes, dtype: DType) -> Value:
+        """Read an array. An open file keeps its values unless it is edited in place."""
+        stamps = ((old, _stamp(file)) for file, old in self._stamps.items())
+        changed = [(old, new) for old, new in stamps if old != new]
+        if not (self._lacks_shards or any(old[:1] == new[:1] for old, new in changed)):
+            with suppress(Error):
+                return self._reader.value(name, dtype)
+        if changed:
+            raise NotFoundError("its files were replaced or deleted; open it again")
+        # The reader refuses some of V1's arrays, and gives a missing part as garbage.
+        [tensor] = ops.restore_v2(EagerScope(), self._literal, [name], [""], [dtype])
+        return tensor.numpy()
+
+
+def _stamp(file: Path) -> tuple[int, ...]:
+    """Return a file's inode, size and time of change, or nothing if it is gone."""
+    with suppress(OSError):
+        stat = file.stat()
+        return stat.st_ino, stat.st_size, stat.st_mtime_ns
+    return ()
+
+
+def with_dtype(value: Value, dtype: DType) -> Value:
+    """Record a quantized dtype in an array's metadata, for `write_checkpoint`."""
+    if dtype not in dtypes.QUANTIZED:
+        return value
+    return np.asarray(value).view(np.dtype(dtype.numpy, metadata={"dtype": dtype}))
+
 
 def read_checkpoint(prefix: AnyPath) -> Checkpoint:
     """Open a checkpoint by its prefix or any of its files, or a folder's latest one.
@@ -88,27 +115,24 @@ def read_checkpoint(prefix: AnyPath) -> Checkpoint:
     path = as_path(prefix)
     if os.path.isfile(f"{path}{_INDEX}") and not path.is_dir():
         return Checkpoint(path)  # Even if another file has that name.
-    found = identify(path)
+    has_state = os.path.isfile(path / STATE_FILE)  # It comes first, as in TensorFlow.
+    found = identify(path / STATE_FILE if has_state else path)
     if found and found.kind is Kind.SAVED_MODEL:
         if not (found := identify(found.path / CHECKPOINT)):
             raise NotFoundError(f"{path} is a SavedModel without {CHECKPOINT}{_INDEX}")
     elif found and found.kind is Kind.META_GRAPH:
-        checkpoint = identify(path.with_suffix(_INDEX))
-        found = checkpoint or found
+        found = files.checkpoint_at(path.with_suffix("")) or found
     if not found or found.kind is not Kind.CHECKPOINT:
-        raise wrong_file_error(path, found, Kind.CHECKPOINT.noun)
+        raise files.wrong_file_error(path, found, Kind.CHECKPOINT.noun)
     return Checkpoint(found.path)
 
 
 def write_checkpoint(prefix: AnyPath, arrays: Mapping[str, object]) -> None:
-    """Write `prefix.index` and its data file, in place of any checkpoint there."""
+    """Write or replace a checkpoint, and name it in any state file beside it."""
     if not isinstance(arrays, Mapping):
         raise ArgumentTypeError(f"arrays must be a dict, not {type(arrays).__name__}")
     scope = EagerScope()
-    save_tensors(scope, prefix, {k: _tensor(scope, k, v) for k, v in arrays.items()})
-
-
-def save_tensors(scope: Scope, prefix: AnyPath, tensors: Mapping[str, Tensor]) -> None:
+    tensors = {key: _tensor(scope, key, value) for key, value in arrays.items()}
     target = as_path(prefix).absolute()
     if not tensors:
         raise InvalidArgumentError("a checkpoint must hold at least one array")
@@ -122,8 +146,9 @@ def save_tensors(scope: Scope, prefix: AnyPath, tensors: Mapping[str, Tensor]) -
             _publish(_with_other_shard_names(scope, staged, target), target)
         _publish(staged, target)
         for suffix, file in files_of(target).items():
-            if suffix not in ("", _INDEX, _DATA):
+            if suffix not in (_INDEX, _DATA):
                 file.unlink()
+        record_as_latest(target, folder / STATE_FILE)
 
 
 def _tensor(scope: Scope, key: str, value: Value) -> Tensor:
@@ -132,7 +157,9 @@ def _tensor(scope: Scope, key: str, value: Value) -> Tensor:
     if not key or "\0" in key:  # TensorFlow would abort.
         raise InvalidArgumentError(f"a checkpoint cannot have the key {key!r}")
     try:
-        return scope.constant(value)
+        dtype = getattr(value, "dtype", None)  # A tensor's, or see `with_dtype`.
+        dtype = (getattr(dtype, "metadata", None) or {}).get("dtype", dtype)
+        return scope.constant(value, dtype if isinstance(dtype, DType) else None)
     except Error as error:
         raise error.within(repr(key)) from None
 

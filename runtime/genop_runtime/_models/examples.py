@@ -19,9 +19,8 @@ def encode_example(features: Mapping[str, object]) -> bytes:
     numbers in a float list. Arrays are flattened. An empty list suits any feature.
     """
     if not isinstance(features, Mapping):
-        raise ArgumentTypeError(
-            f"features must be a dict, not {type(features).__name__}"
-        )
+        kind = type(features).__name__
+        raise ArgumentTypeError(f"features must be a dict, not {kind}")
     encoded = {}
     for key, value in features.items():
         try:

@@ -2,48 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Collection, Mapping, Sequence
+from typing import TypeAlias
 
-from .. import DType, EagerScope, Scope, Tensor, dtypes, protos
+from .. import Operation, Scope, Tensor, dtypes, errors, protos
 from .. import _ops as ops
 from .._graph.graph import Graph, backend_of
 from .._graph.session import Session
-from .._graph.views import predecessors
+from .._program.variables import INITIALIZER
 from .._values.encoding import encode_dims
 from .._values.host import Value, to_bytes
 from .._values.op_traits import traits
 from .._values.shapes import to_dims
-from .._values.traversal import reachable
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError
 from ..protos.files import CHECKPOINT, MODEL_FILES, AnyPath, as_path
 from ..protos.models import RESERVED_KEYS
 from ..registry import tensorflow_version
-from .checkpoints import save_tensors
+from .checkpoints import write_checkpoint
+from .resources import Table, find_tables, import_table, signature_ops, table_entries
 from .swap import staged_model
-from .variable_access import assign, read, variable_spec
-from .variable_maps import session_variables
+from .variable_access import TEMPLATE_PREFIX, assign, read, variable_spec
 
 Tensors: TypeAlias = Mapping[str, Tensor | str]
-
-
-class _Table(NamedTuple):
-    node: str
-    key_dtype: DType
-    value_dtype: DType
-
-    def entries(self, scope: Scope) -> dict[str, Tensor]:
-        """Return its keys and values, by their checkpoint keys."""
-        handle = scope.graph.tensor(self.node)
-        types = self.key_dtype, self.value_dtype
-        keys, values = ops.lookup_table_export_v2(scope, handle, *types)
-        return {f"{self.node}-keys": keys, f"{self.node}-values": values}
 
 
 def save_model(
     path: AnyPath, session: Session, signatures: Mapping[str, tuple[Tensors, Tensors]]
 ) -> None:
     """Write a session's variables, and the nodes and tables that signatures need.
+
+    It raises if a signature needs any other state, such as a queue's items.
 
     Args:
         signatures: For each key, the inputs and the outputs as dicts of tensors.
@@ -52,39 +40,43 @@ def save_model(
         raise ArgumentTypeError(f"expected a Session, got {session!r}")
     if not isinstance(signatures, Mapping):
         raise ArgumentTypeError("signatures must be a dict of (inputs, outputs) pairs")
-    meta_graph = protos.new("MetaGraphDef")
+    model = protos.new("SavedModel", saved_model_schema_version=1)
+    meta_graph = model.meta_graphs.add()
     meta_graph.meta_info_def.tags.append("serve")
     meta_graph.meta_info_def.tensorflow_version = tensorflow_version()
-    variables = session_variables(session)
-    needed = list(variables)
+    variables, needed, tables = session.variables, list[str](), dict[Table, None]()
+    handles, used = {x.op for x in variables.handles.values()}, set[Operation]()
     for key, pair in signatures.items():
         try:
             if _key(key).startswith(RESERVED_KEYS):
                 raise InvalidArgumentError("TensorFlow reserves such keys")
             signature = meta_graph.signature_def[key]
             needed += _fill_signature(signature, session.graph, pair)
+            used |= (run := signature_ops(signature, session.graph))
+            tables |= dict.fromkeys(find_tables(session, run | handles))
         except Error as error:
             raise error.within(f"signature {key!r}") from None
-    editor = session.graph.edit()
-    editor.prune(needed)
+    arrays = session.run(table_entries(Scope(session.graph), tables))
+    for name, handle in variables.handles.items():
+        try:
+            arrays[name] = variables[name]
+        except errors.FailedPreconditionError:  # A loaded graph can have spare handles.
+            if handle.op in used or INITIALIZER.format(name) in session.graph:
+                raise
+    editor, saved = session.graph.edit(), [name for name in variables if name in arrays]
+    editor.prune(needed + saved)
     graph = editor.build()
-    tables = list(_tables(graph))
-    entries = {
-        k: x for table in tables for k, x in table.entries(Scope(session.graph)).items()
-    }
-    arrays = dict(variables) | session.run(entries)
-    state = _add_saver(meta_graph, graph, list(variables), tables) if arrays else {}
+    if arrays:
+        _add_saver(meta_graph, graph, saved, tables)
     meta_graph.graph_def.ParseFromString(graph.to_bytes())
-    model = protos.new(
-        "SavedModel", saved_model_schema_version=1, meta_graphs=[meta_graph]
-    )
+    functions = meta_graph.graph_def.library.function
+    for template in [f for f in functions if TEMPLATE_PREFIX in f.signature.name]:
+        functions.remove(template)  # It is unused, and tf.saved_model.load rejects it.
     with staged_model(as_path(path)) as folder:
         data = model.SerializeToString(deterministic=True)
         (folder / MODEL_FILES[0]).write_bytes(data)
-        if state:
-            eager = EagerScope()
-            tensors = {k: eager.constant(arrays[k], d) for k, d in state.items()}
-            save_tensors(eager, folder / CHECKPOINT, tensors)
+        if arrays:
+            write_checkpoint(folder / CHECKPOINT, arrays)
 
 
 def _fill_signature(
@@ -99,19 +91,17 @@ def _fill_signature(
         raise InvalidArgumentError("it has no outputs")
     if len(fed := set(inputs.values())) < len(inputs):
         raise InvalidArgumentError("one tensor is given for two inputs")
-
-    roots = (x.op for x in outputs.values() if x not in fed)
-    for op in reachable(roots, lambda op: predecessors(op, fed)):
-        if traits(op.type).is_placeholder and op.outputs[0] not in fed:
-            raise InvalidArgumentError(
-                f"its outputs need {op.name!r}, which is no input of the signature"
-            )
     signature.method_name = "tensorflow/serving/predict"
     for infos, tensors in (signature.inputs, inputs), (signature.outputs, outputs):
         for key, tensor in tensors.items():
             infos[key].name, infos[key].dtype = tensor.name, tensor.dtype.code
             shape = protos.parse("TensorShapeProto", encode_dims(to_dims(tensor.shape)))
             infos[key].tensor_shape.CopyFrom(shape)
+    for op in signature_ops(signature, graph):
+        if traits(op.type).is_placeholder and op.outputs[0] not in fed:
+            raise InvalidArgumentError(
+                f"its outputs need {op.name!r}, which is no input of the signature"
+            )
     return [tensor.name for tensor in (*inputs.values(), *outputs.values())]
 
 
@@ -131,35 +121,26 @@ def _tensor(graph: Graph, item: object) -> Tensor:
     return tensor
 
 
-def _tables(graph: Graph) -> Iterator[_Table]:
-    for op in graph:
-        if [x.dtype for x in op.outputs] == [dtypes.resource]:
-            if "key_dtype" in op.node_def.attr:
-                yield _Table(op.name, op.attr("key_dtype"), op.attr("value_dtype"))
-
-
 def _add_saver(
     meta_graph: protos.MetaGraphDef,
     graph: Graph,
     variables: Sequence[str],
-    tables: Sequence[_Table],
-) -> dict[str, DType]:
-    """Add the save and restore nodes. Return the dtype of each checkpoint key."""
+    tables: Collection[Table],
+) -> None:
+    """Add the save and restore nodes, and TF1's collections of variables."""
     scope = Scope(graph).sub_scope("save")
     prefix = ops.placeholder_with_default(scope, "model", [], name="filename")
     handles = {name: graph.tensor(name) for name in variables}
     reads = {name: read(scope, x, variable_spec(x)[0]) for name, x in handles.items()}
-    state = reads | {k: x for table in tables for k, x in table.entries(scope).items()}
+    state = reads | table_entries(scope, tables)
     keys, slices = list(state), [""] * len(state)
     types = [x.dtype for x in state.values()]
     save = ops.save_v2(scope, prefix, keys, slices, list(state.values()))
     restored = iter(ops.restore_v2(scope, prefix, keys, slices, types))
     writes = [assign(scope, handle, next(restored)) for handle in handles.values()]
     imports = [
-        ops.lookup_table_import_v2(
-            scope, graph.tensor(t.node), next(restored), next(restored)
-        )
-        for t in tables
+        import_table(scope, graph.tensor(name), next(restored), next(restored))
+        for name, _, _ in tables
     ]
     saver = meta_graph.saver_def
     saver.version = saver.V2
@@ -180,4 +161,3 @@ def _add_saver(
         for key in ("variables", "trainable_variables")[: 1 + variable.trainable]:
             collection = meta_graph.collection_def[key].bytes_list.value
             collection.append(variable.SerializeToString())
-    return dict(zip(keys, types, strict=True))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from difflib import get_close_matches
+from functools import cache
 from typing import Any, TypeVar
 
 from ..errors import NameNotFoundError
@@ -13,7 +14,7 @@ _MAX_LISTED = 12
 
 
 class LazyMapping(Mapping[str, Item]):
-    """Iterates over `names`, and also accepts any other key that `find` resolves.
+    """Iterates over `names()`, and also accepts any other key that `find` resolves.
 
     Args:
         find: Returns the id for a key, or None.
@@ -23,12 +24,12 @@ class LazyMapping(Mapping[str, Item]):
     def __init__(
         self,
         noun: str,
-        names: Collection[str],
+        names: Callable[[], Collection[str]],
         find: Callable[[str], Id | None],
         make: Callable[[Id], Item],
     ) -> None:
         self._noun = noun
-        self._names = names
+        self._names = cache(names)
         self._find = find
         self._make: Callable[[Any], Item] = make  # Only `find` and `make` know an Id.
 
@@ -36,7 +37,7 @@ class LazyMapping(Mapping[str, Item]):
         if name not in self:
             others = f"there are {[*self]}"
             if len(self) > _MAX_LISTED:
-                nearest = get_close_matches(str(name), self._names, _MAX_LISTED, 0)
+                nearest = get_close_matches(str(name), self._names(), _MAX_LISTED, 0)
                 others = f"the nearest of {len(self)} are {nearest}"
             raise NameNotFoundError(f"there is no {self._noun} {name!r}; {others}")
         return self._make(self._find(name))
@@ -45,10 +46,10 @@ class LazyMapping(Mapping[str, Item]):
         return isinstance(name, str) and self._find(name) is not None
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
+        return iter(self._names())
 
     def __len__(self) -> int:
-        return len(self._names)
+        return len(self._names())
 
     def __repr__(self) -> str:
         more = f" and {len(self) - _MAX_LISTED} more" * (len(self) > _MAX_LISTED)

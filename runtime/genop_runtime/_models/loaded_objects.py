@@ -9,17 +9,19 @@ from .. import protos
 from .._graph.session import Session
 from .._values.host import Value
 from ..errors import NotFoundError, UnimplementedError
+from ..protos import models
 from ..protos.files import CHECKPOINT, MODEL_FILES
 from ..protos.graphs import source_node
-from ..protos.models import ModelSource, asset_defs, node_variables, select_graph
+from ..protos.models import ModelSource, select_graph, variable_defs
 from ..protos.objects import ObjectGraph
 from .captures import Captures
 from .checkpoints import read_checkpoint, write_checkpoint
 from .functions import SavedFunction
 from .lazy_mapping import LazyMapping
 from .object_nodes import ObjectNodes
+from .resources import require_saved_state
 from .swap import EXTRAS, staged_model
-from .variable_maps import Variables, named_variables
+from .variable_maps import Variables
 
 
 class LoadedObjects:
@@ -44,23 +46,24 @@ class LoadedObjects:
         self._variable_keys: dict[str, str] = {}
         self.functions: Mapping[str, SavedFunction] = LazyMapping(
             "function",
-            objects.functions,
+            objects.functions.keys,
             cache(objects.find_function),
             cache(partial(SavedFunction, objects, captures)),
         )
-        handles = LazyMapping(
-            "variable", objects.variables, objects.find_variable, captures.tensor
-        )
-        self.variables = (
-            Variables(session, handles)
-            if objects.nodes
-            else named_variables(session, node_variables(self._meta_graph.graph_def))
-        )
+        keys, find, graph = objects.variables.keys, objects.find_variable, session.graph
+        handles = LazyMapping("variable", keys, find, captures.tensor)
+        trainable = objects.trainable_variables()
+        if not objects.nodes:
+            nodes = {x: x for x in models.node_variables(self._meta_graph.graph_def)}
+            handles = LazyMapping("variable", nodes.keys, nodes.get, graph.tensor)
+            trainable = [*variable_defs(self._meta_graph, "trainable_variables")]
+        self.variables = Variables(session, handles)
+        self.variables.trainable = trainable
 
     def restore_without_saver(self) -> None:
         """Restore the variables of a model exported with `experimental_skip_saver`."""
         objects = self._objects
-        checkpoint = read_checkpoint(self._source.file.parent)
+        checkpoint = read_checkpoint(self._source.file)
         for key in checkpoint:
             if (node_id := objects.find_by_checkpoint_key(key)) is None:
                 self._other_entries[key] = checkpoint[key]
@@ -77,6 +80,8 @@ class LoadedObjects:
 
     def save(self, path: Path) -> None:
         self._session.live()
+        if not self._objects.nodes:  # A TF2 model's saver has all of its state.
+            require_saved_state(self._session, self._meta_graph)
         with staged_model(path) as folder:
             self._write_graph(folder)
             self._copy_extras(folder)
@@ -92,7 +97,7 @@ class LoadedObjects:
 
     def _copy_extras(self, folder: Path) -> None:
         origin = self._source.file.parent
-        for asset in asset_defs(self._meta_graph):
+        for asset in models.asset_defs(self._meta_graph):
             if not (file := origin / "assets" / asset.filename).exists():
                 raise NotFoundError(f"cannot save the model: its asset {file} is gone")
         for extra in filter(Path.exists, map(origin.joinpath, EXTRAS)):
@@ -107,3 +112,7 @@ class LoadedObjects:
         elif self._other_entries:
             state = {k: self.variables[p] for k, p in self._variable_keys.items()}
             write_checkpoint(prefix, self._other_entries | state)
+        elif variables := variable_defs(self._meta_graph, "variables"):
+            if any(x.HasField("save_slice_info_def") for x in variables.values()):
+                raise UnimplementedError("cannot save partitions without a saver")
+            write_checkpoint(prefix, {name: self.variables[name] for name in variables})

@@ -36,18 +36,15 @@ def find_object_nodes(objects: ObjectGraph) -> ObjectNodes:
         function = next(function_attrs(node), "")
         inputs = data_inputs(node)
         if node.name == restore:
-            library = meta_graph.graph_def.library.function
-            for definition in (f for f in library if f.signature.name == function):
-                for key, position in _restored_arguments(definition):
-                    if (node_id := objects.find_by_checkpoint_key(key)) is not None:
-                        saved[node_id] = inputs[position]
+            for key, handle in restored_by_call(node, meta_graph.graph_def):
+                if (node_id := objects.find_by_checkpoint_key(key)) is not None:
+                    saved[node_id] = handle
         elif function in objects.traces:
             callers[function] = node.name
             captures = objects.traces[function].bound_inputs
             used.update(zip(reversed(captures), reversed(inputs), strict=False))
-    used = {
-        n: x for n, x in used.items() if objects.kind(n) in ("variable", "resource")
-    }
+    kinds = "variable", "resource"
+    used = {n: handle for n, handle in used.items() if objects.kind(n) in kinds}
     signatures = objects.follow(["signatures"])
     nodes = {
         key: callers[name]
@@ -58,22 +55,30 @@ def find_object_nodes(objects: ObjectGraph) -> ObjectNodes:
     return ObjectNodes(saved | used, saved, nodes)
 
 
-def _restored_arguments(restore: protos.FunctionDef) -> Iterator[tuple[str, int]]:
-    """Yield each checkpoint key, with the index of the handle it is restored into."""
-    handles = {
-        arg.name: position
-        for position, arg in enumerate(restore.signature.input_arg)
-        if arg.type == dtypes.resource.code
-    }
-    nodes = {node.name: node for node in restore.node_def}
-    keys: dict[str, str] = {}  # By the edge that carries the value.
+def restored_by_call(
+    call: protos.NodeDef, graph_def: protos.GraphDef
+) -> Iterator[tuple[str, str]]:
+    """Yield each checkpoint key that a call restores, with the handle it goes to."""
+    name = next(function_attrs(call), "")
+    for function in (f for f in graph_def.library.function if f.signature.name == name):
+        inputs = zip(function.signature.input_arg, call.input, strict=False)
+        handles = {arg.name: x for arg, x in inputs if arg.type == dtypes.resource.code}
+        yield from restored_by({node.name: node for node in function.node_def}, handles)
+
+
+def restored_by(
+    nodes: Mapping[str, protos.NodeDef], handles: Mapping[str, str]
+) -> Iterator[tuple[str, str]]:
+    """Yield each checkpoint key that nodes restore, with its item of `handles`."""
+    keys: dict[str, str] = {}  # By the edge, as a function or a graph spells it.
     for name, node in nodes.items():
         inputs = node.input[:]
         if node.op == "RestoreV2":
             constant = nodes[source_node(inputs[1])].attr.get("value")
-            names = values.tensor(constant.tensor) if constant else ()
-            keys |= {f"{name}:tensors:{i}": key.decode() for i, key in enumerate(names)}
+            for i, key in enumerate(values.tensor(constant.tensor) if constant else ()):
+                edge = f"{name}:{i}" if i else name
+                keys[f"{name}:tensors:{i}"] = keys[edge] = key.decode()
         elif node.op == "Identity" and inputs[0] in keys:
-            keys[f"{name}:output:0"] = keys[inputs[0]]
+            keys[f"{name}:output:0"] = keys[name] = keys[inputs[0]]
         elif len(written := [handles[x] for x in inputs if x in handles]) == 1:
             yield from ((keys[edge], written[0]) for edge in inputs if edge in keys)

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from .. import protos
 from .._c.importing import ImportOptions
+from .._core import lazy
 from .._core.config import Config, checked_config
 from .._graph.graph import Graph, backend_of
 from .._graph.importing import add_graph_def
@@ -30,7 +31,7 @@ from ..protos.graphs import (
     function_bodies,
     source_node,
 )
-from ..protos.models import asset_defs, init_ops, is_variable
+from ..protos.models import asset_defs, init_ops, is_variable, variable_defs
 from ..protos.objects import ObjectGraph
 from .checkpoint_files import literal_prefix
 from .object_nodes import ObjectNodes
@@ -66,12 +67,14 @@ def restore(
     session = Session(graph, config=_with_soft_placement(config))
     assets = {a.tensor_info.name: asset_path(folder, a) for a in asset_defs(meta_graph)}
     saver, prefix = meta_graph.saver_def, folder / CHECKPOINT
-    if _has_state(session.graph, saver.restore_op_name):
+    if _has_state(session.graph, restore_op := saver.restore_op_name):
         if not (prefix.is_file() or prefix.with_suffix(".index").is_file()):
             raise NotFoundError(f"it has variables, but {CHECKPOINT}.index is missing")
         with literal_prefix(prefix) as literal:
             feeds = assets | {saver.filename_tensor_name: literal}
-            session.run([], feeds, targets=[saver.restore_op_name])
+            session.run([], feeds, targets=[restore_op])
+    elif not restore_op and (saved := variable_defs(meta_graph, "variables")):
+        lazy.session_restore.restore(session, prefix, saved)  # As a default saver does.
     targets = [name for name in init_ops(meta_graph) if _has_work(session.graph, name)]
     if targets:
         session.run([], assets, targets=targets)

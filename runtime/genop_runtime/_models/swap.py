@@ -1,6 +1,5 @@
 """Replacing files so that a failed or killed save leaves the old ones whole."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,10 +32,10 @@ def staged_model(path: Path) -> Iterator[Path]:
     """Yield a folder to write a model in, which replaces `path` if all goes well."""
     target = path.resolve()
     with workspace(target) as draft:
-        if target.exists() and not _is_replaceable(target):
-            raise AlreadyExistsError(
-                f"{path} exists, and is not a SavedModel to replace"
-            )
+        is_model = any((target / name).exists() for name in MODEL_FILES)
+        is_empty = target.is_dir() and not any(target.iterdir())
+        if target.exists() and not (is_model or is_empty):
+            raise AlreadyExistsError(f"{path} is not a SavedModel to replace")
         (draft / CHECKPOINT).parent.mkdir()
         yield draft
         if target.exists():
@@ -45,13 +44,6 @@ def staged_model(path: Path) -> Iterator[Path]:
                     _carry_over(entry, draft / entry.name)
             shutil.copymode(target, draft)
         folders.swap(draft, target)
-
-
-def _is_replaceable(path: Path) -> bool:
-    if not path.is_dir():
-        return False
-    names = os.listdir(path)
-    return not names or any(name in names for name in MODEL_FILES)
 
 
 def _carry_over(entry: Path, copy: Path) -> None:

@@ -2,24 +2,33 @@
 
 A session prepares each new set of fetches in time proportional to its graph, so a loop
 with separate fetches for each variable of a large model would take minutes. Instead, a
-group of variables shares one read and one write, with a Switch for each variable.
+group of variables shares one read and one write.
+
+On a single device these are Case nodes, whose branches look a variable up by its name,
+so an access takes constant time. With several devices only a handle says where its
+variable is. Each then passes through a Switch, and an access runs its whole group.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from .. import DType, Operation, Scope, Shape, Tensor, dtypes
+from .. import DType, Function, Graph, Operation, Scope, Shape, Tensor, dtypes, protos
 from .. import _ops as ops
 from .._graph.graph import backend_of
+from .._graph.session import Session
+from .._program.function_bodies import call_attrs
+from .._program.functions import function
+from ..protos.models import is_variable
 
-_GROUP_SIZE = 100
-_SWITCH_NAME = "genop/gate/{}"
-"""Name of the Switch node that selects one variable. Groups are found by name, so
-none is built twice; the names must not change, since saved graphs have them.
-"""
+TEMPLATE_PREFIX = "genop_access_"
+_MAX_SWITCHES = 100
+_NAMING_ATTRS = {"container": "string", "shared_name": "string", "shape": "shape"}
 
 
 class Accessor(NamedTuple):
@@ -28,30 +37,33 @@ class Accessor(NamedTuple):
     position: int
     selector: str
     """The placeholder for `position`."""
-    read: str
-    write: str
     value: str
     """The placeholder for the value that `write` assigns."""
+    read: str
+    write: str
 
 
-def accessor_for(handle: Tensor, neighbours: Iterable[Tensor]) -> Accessor:
-    """Return a variable's accessor. A new group also takes in `neighbours`."""
-    graph, switch_name = handle.graph, _SWITCH_NAME.format(handle.op.name)
+_accessors = WeakKeyDictionary[Graph, tuple[dict[str, Accessor], ...]]()
+
+
+def accessor_for(session: Session, handles: Mapping[str, Tensor], key: str) -> Accessor:
+    """Return a variable's accessor. A new group also takes in the other `handles`."""
+    graph, handle, by_name = session.graph, handles[key], len(session.devices()) == 1
     with backend_of(graph).owner.lock:
-        if switch_name not in graph:
+        known = _accessors.setdefault(graph, ({}, {}))[by_name]
+        if handle.name not in known:
             dtype, _ = variable_spec(handle)
-            others = (
-                other
-                for other in neighbours
-                if _SWITCH_NAME.format(other.op.name) not in graph
-                and other != handle
-                and variable_spec(other)[0] is dtype
-            )
-            _build_group([handle, *islice(others, _GROUP_SIZE - 1)], dtype)
-    is_selected = graph[switch_name].inputs[1]
-    group = is_selected.op.name.rpartition("/")[0]
-    names = (f"{group}/{name}" for name in ("chosen", "read", "write", "written"))
-    return Accessor(is_selected.index, *names)
+            rest = (x for x in handles.values() if x.name not in known and x != handle)
+            rest = (x for x in rest if x.dtype is handle.dtype)
+            alike = (x for x in rest if variable_spec(x)[0] is dtype)
+            group = [handle, *islice(alike, None if by_name else _MAX_SWITCHES)]
+            scope: Scope = Scope(graph).sub_scope("genop/variables")
+            selector = ops.placeholder(scope, dtypes.int32, shape=[], name="position")
+            value = ops.placeholder(scope, dtype, name="value")
+            build = _build_cases if by_name else _build_switches
+            nodes = selector.name, value.name, *build(scope, group, selector, value)
+            known |= {x.name: Accessor._make([n, *nodes]) for n, x in enumerate(group)}
+        return known[handle.name]
 
 
 def variable_spec(handle: Tensor) -> tuple[DType, Shape | None]:
@@ -73,18 +85,49 @@ def assign(scope: Scope, handle: Tensor, value: Tensor) -> Operation:
     return ops.assign_variable_op(scope, handle, value)
 
 
-def _build_group(handles: Sequence[Tensor], dtype: DType) -> None:
-    root: Scope = Scope(handles[0].graph)
-    scope = root.sub_scope(f"genop/board/{handles[0].op.name}")
-    selector = ops.placeholder(scope, dtypes.int32, shape=[], name="chosen")
-    value = ops.placeholder(scope, dtype, name="written")
+def _build_switches(
+    scope: Scope, handles: Sequence[Tensor], selector: Tensor, value: Tensor
+) -> tuple[str, str]:
+    """Add a Switch for each variable. Return the names of the read and the write."""
     positions = np.arange(len(handles), dtype=np.int32)
     choices = ops.unpack(scope, ops.equal(scope, selector, positions), len(handles))
-    selected: list[Tensor] = []
-    for handle, is_selected in zip(handles, choices, strict=True):
-        switch = ops.switch if handle.dtype is dtypes.resource else ops.ref_switch
-        name = _SWITCH_NAME.format(handle.op.name)
-        selected.append(switch(root, handle, is_selected, name=name).output_true)
-    ops.merge(scope, [read(scope, handle, dtype) for handle in selected], name="read")
+    switch = ops.switch if handles[0].dtype is dtypes.resource else ops.ref_switch
+    selected = [switch(scope, *pair).output_true for pair in zip(handles, choices)]
+    merged, _ = ops.merge(scope, [read(scope, x, value.dtype) for x in selected])
     writes = [assign(scope, handle, value) for handle in selected]
-    ops.no_op(scope.with_control_dependencies(*writes), name="write")
+    return merged.name, ops.no_op(scope.with_control_dependencies(*writes)).name
+
+
+def _build_cases(
+    scope: Scope, handles: Sequence[Tensor], selector: Tensor, value: Tensor
+) -> Iterator[str]:
+    """Add a Case that reads and one that writes, and yield their names."""
+    dtype, is_ref = value.dtype, handles[0].dtype is not dtypes.resource
+    op = ops.variable_v2 if is_ref else ops.var_handle_op
+    variable = partial(op, dtype=dtype, shape=None)
+    reader = function(lambda s: read(s, variable(s), dtype), [])
+    writer = function(lambda s, x: assign(s, variable(s), x), [dtype])
+    backend, nodes = backend_of(scope.graph), [x.op.node_def for x in handles]
+    for node in (node for node in nodes if is_ref and not node.attr["shared_name"].s):
+        node.attr["shared_name"].s = node.name.encode()
+    attrs = [{key: node.attr[key] for key in _NAMING_ATTRS} for node in nodes]
+    for f, inputs in (_template(reader), []), (_template(writer), [value.output]):
+        branches = [protos.new("NameAttrList", name=f.name, attr=x) for x in attrs]
+        listed = protos.new("AttrValue", list={"func": branches}).SerializeToString()
+        results = call_attrs(f)["Tout"].SerializeToString()
+        encoded = (b"branches", listed), (b"Tout", results)
+        name = backend.owner.fresh_name(scope.placement.prefix + b"Case")
+        edges = selector.output, inputs
+        backend.add(scope.placement, b"Case", name, edges, encoded, [f])
+        yield name.decode()
+
+
+def _template(traced: Function) -> Function:
+    """Return a copy of a function in which each caller's attrs name the variable."""
+    definition = protos.parse("FunctionDef", traced.definition)
+    definition.signature.name = name = TEMPLATE_PREFIX + traced.name
+    [variable] = (node for node in definition.node_def if is_variable(node.op))
+    for key, kind in _NAMING_ATTRS.items():
+        definition.signature.attr.add(name=key, type=kind)
+        variable.attr[key].placeholder = key
+    return replace(traced, name=name, definition=definition.SerializeToString())

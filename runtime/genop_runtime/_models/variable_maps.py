@@ -1,12 +1,16 @@
 """A session's variables as a mapping of names to arrays."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 from .. import Tensor
 from .._graph.session import Session
 from .._graph.steps import converter
-from .._values.host import Array, Value
+from .._values.host import Value
+from ..dtypes import FLOATING
+from ..errors import FailedPreconditionError
 from ..protos.models import is_variable
+from .checkpoints import with_dtype
 from .lazy_mapping import LazyMapping
 from .variable_access import accessor_for, variable_spec
 
@@ -19,18 +23,28 @@ class Variables(Mapping[str, Value]):
         self.handles = handles
         """Each variable's handle, for building ops that read or update it."""
 
+    @cached_property
+    def trainable(self) -> list[str]:
+        """The keys of a model's trainable variables, or a session's floating ones."""
+        return [k for k, x in self.handles.items() if variable_spec(x)[0] in FLOATING]
+
     def __getitem__(self, key: str) -> Value:
-        nodes = accessor_for(self.handles[key], self.handles.values())
-        return self._session.run(nodes.read, {nodes.selector: nodes.position})
+        nodes = accessor_for(self._session, self.handles, key)
+        try:
+            value = self._session.run(nodes.read, {nodes.selector: nodes.position})
+        except FailedPreconditionError as error:
+            raise error.within(f"cannot read variable {key!r}") from None
+        return with_dtype(value, self._session.graph.tensor(nodes.value).dtype)
 
     def __setitem__(self, key: str, value: object) -> None:
         self.update({key: value})
 
     def update(self, arrays: Mapping[str, object]) -> None:
         """Set several variables: all of them or, if a key or a value is wrong, none."""
-        checked = {key: self._checked(key, value) for key, value in arrays.items()}
+        specs = {key: variable_spec(self.handles[key]) for key in arrays}
+        checked = {k: converter(f"variable {k!r}", *specs[k])(arrays[k]) for k in specs}
         for key, array in checked.items():
-            nodes = accessor_for(self.handles[key], self.handles.values())
+            nodes = accessor_for(self._session, self.handles, key)
             feeds = {nodes.selector: nodes.position, nodes.value: array}
             self._session.run(nodes.write, feeds)
 
@@ -46,17 +60,15 @@ class Variables(Mapping[str, Value]):
     def __repr__(self) -> str:
         return repr(self.handles)
 
-    def _checked(self, key: str, value: object) -> Array:
-        return converter(f"variable {key!r}", *variable_spec(self.handles[key]))(value)
-
 
 def session_variables(session: Session) -> Variables:
-    names = [op.name for op in session.graph if is_variable(op.type)]
-    return named_variables(session, names)
+    """Return a session's variables. Looking one up does not scan the graph."""
+    graph = session.graph
 
+    def find(name: str) -> str | None:
+        return name if name in graph and is_variable(graph[name].type) else None
 
-def named_variables(session: Session, names: Iterable[str]) -> Variables:
-    """Return the variables that the nodes with these names create."""
-    nodes = {name: name for name in names}
-    handles = LazyMapping("variable", nodes, nodes.get, session.graph.tensor)
-    return Variables(session, handles)
+    def names() -> list[str]:
+        return [op.name for op in graph if is_variable(op.type)]
+
+    return Variables(session, LazyMapping("variable", names, find, graph.tensor))

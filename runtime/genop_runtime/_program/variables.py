@@ -20,7 +20,7 @@ from .._values.traversal import topological_order
 from ..dtypes import DType, Resource, checked_dtype
 from ..errors import ArgumentTypeError, Error
 
-_INITIALIZER = "{}/Initialize"
+INITIALIZER = "{}/Initialize"
 """An initializer's name. Unlike a list, names survive saving, editing and importing."""
 
 
@@ -84,7 +84,7 @@ class Variable(CWrapper, Generic[T]):
             self.name = self.handle.op.name
         unprefixed = copy.copy(scope)
         unprefixed.placement = scope.placement._replace(prefix=b"")
-        label = _INITIALIZER.format(self.name)
+        label = INITIALIZER.format(self.name)
         ops.assign_variable_op(unprefixed, self.handle, value, name=label)
 
     def read(self, scope: Scope, *, name: str | None = None) -> Tensor[T]:
@@ -146,7 +146,7 @@ def initializers(graph: Graph) -> list[list[Operation]]:
         op: graph[name]
         for op in graph
         if traits(op.type).is_resource_variable
-        and (name := _INITIALIZER.format(op.name)) in graph
+        and (name := INITIALIZER.format(op.name)) in graph
     }
 
     def dependencies(op: Operation) -> list[Operation]:

@@ -286,9 +286,11 @@ class AssetFileDef(message.Message):
     filename: str
 
 class VariableDef(message.Message):
+    class SaveSliceInfoDef(message.Message): ...
     variable_name: str
     initializer_name: str
     snapshot_name: str
+    save_slice_info_def: VariableDef.SaveSliceInfoDef
     is_resource: bool
     trainable: bool
 
@@ -315,7 +317,10 @@ class TensorInfo(message.Message):
     composite_tensor: TensorInfo.CompositeTensor
 
 class CheckpointState(message.Message):
-    model_checkpoint_path: str
+    model_checkpoint_path: bytes
+    all_model_checkpoint_paths: containers.RepeatedScalarFieldContainer[bytes]
+    all_model_checkpoint_timestamps: containers.RepeatedScalarFieldContainer[float]
+    last_preserved_timestamp: float
 
 class Example(message.Message):
     class Features(message.Message):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 from enum import Enum
@@ -19,6 +20,8 @@ MODEL_FILES = "saved_model.pb", "saved_model.pbtxt"
 CHECKPOINT = Path("variables", "variables")
 """The prefix of a SavedModel's checkpoint, relative to its folder."""
 SHARD = r"\.data-\d{5}-of-\d{5}"
+STATE_FILE = "checkpoint"
+"""The file in which TensorFlow records a folder's latest checkpoint."""
 
 _URL = re.compile(r"[A-Za-z][\w+.-]*:/")  # A Path keeps only one of the two slashes.
 _FIRST_FIELD = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#.*+)*+([a-z_]+)\s*[:{<]")
@@ -99,7 +102,7 @@ def wrong_file_error(path: Path, found: ModelFile | None, wanted: str) -> Error:
     return NotFoundError(f"{path} is not {wanted}: {why}")
 
 
-def _parse_text(kind: str, data: bytes) -> Any:
+def parse_text_file(kind: str, data: bytes) -> Any:
     """Parse a text file. Unknown fields are an error only in a GraphDef."""
     try:
         text = data.decode("utf-8-sig")
@@ -111,32 +114,64 @@ def _parse_text(kind: str, data: bytes) -> Any:
 def _identify(path: Path) -> ModelFile | None:
     if path.is_dir() and any((path / name).is_file() for name in MODEL_FILES):
         return ModelFile(Kind.SAVED_MODEL, path)
-    prefix = re.sub(rf"(\.index|{SHARD})$", "", str(path))
-    is_other_file = path.is_file() and prefix == str(path)
-    if not is_other_file and os.path.isfile(f"{prefix}.index"):
-        return ModelFile(Kind.CHECKPOINT, Path(prefix))
+    prefix = Path(re.sub(rf"(\.index|{SHARD})$", "", str(path)))
+    is_other_file = path.is_file() and prefix == path
+    if not is_other_file and (found := checkpoint_at(prefix)):
+        return found
     if path.is_dir():
         return _checkpoint_in(path)
     if not path.is_file():
         return None
     if path.name in MODEL_FILES:
         return ModelFile(Kind.SAVED_MODEL, path.parent)
-    if path.name == "checkpoint" and (latest := _checkpoint_in(path.parent)):
+    if path.name == STATE_FILE and (latest := _checkpoint_in(path.parent)):
         return latest
     return _identify_by_content(path)
 
 
+def checkpoint_at(prefix: Path) -> ModelFile | None:
+    """Return the checkpoint with this prefix. That of V1's shards is a glob."""
+    if os.path.isfile(f"{prefix}.index") or v1_files(prefix):
+        return ModelFile(Kind.CHECKPOINT, prefix)
+    shards = prefix.parent / f"{glob.escape(prefix.name)}-?????-of-?????"
+    return ModelFile(Kind.CHECKPOINT, shards) if v1_files(shards) else None
+
+
+def v1_files(pattern: Path) -> list[Path]:
+    """Return a V1 checkpoint's one file, or its shards, which a glob matches."""
+    names = glob.glob(pattern.name, root_dir=pattern.parent)
+    files = [pattern] if pattern.is_file() else [pattern.parent / x for x in names]
+    return sorted(files) if all(x.is_file() and _is_table(x) for x in files) else []
+
+
+def _is_table(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - len(_TABLE_MAGIC)))
+        return file.read() == _TABLE_MAGIC
+
+
+def read_state(folder: Path) -> protos.CheckpointState:
+    data = (folder / STATE_FILE).read_bytes()
+    state: protos.CheckpointState = parse_text_file("CheckpointState", data)
+    return state
+
+
 def _checkpoint_in(folder: Path) -> ModelFile | None:
     """Return the latest checkpoint in the folder's state file, or its only one."""
-    indexes = list(folder.glob("*.index"))
-    if (state := folder / "checkpoint").is_file():
-        latest = _parse_text("CheckpointState", state.read_bytes())
-        # By name alone, since the folder may have moved.
-        name = Path(latest.model_checkpoint_path).name
-        indexes = [index for index in indexes if index.stem == name]
-    if len(indexes) != 1:
+    if not (folder / STATE_FILE).is_file():
+        prefixes = [index.with_suffix("") for index in folder.glob("*.index")]
+        prefixes = prefixes or [x for x in folder.iterdir() if v1_files(x)]
+        return checkpoint_at(prefixes[0]) if len(prefixes) == 1 else None
+    name = os.fsdecode(read_state(folder).model_checkpoint_path)
+    if not name or "\0" in name:
         return None
-    return ModelFile(Kind.CHECKPOINT, indexes[0].with_suffix(""))
+    choices, parts = [folder / name], Path(name).parts
+    is_inside = Path(os.path.realpath(name)).is_relative_to(folder.resolve())
+    if _URL.match(name) or (os.path.isabs(name) and not is_inside):  # It has moved.
+        choices += (folder.joinpath(*parts[n:]) for n in range(1, len(parts)))
+    if not (found := next(filter(None, map(checkpoint_at, choices)), None)):
+        raise NotFoundError(f"its latest checkpoint, {name}, is missing")
+    return found
 
 
 def _identify_by_content(path: Path) -> ModelFile | None:
@@ -146,19 +181,12 @@ def _identify_by_content(path: Path) -> ModelFile | None:
         return ModelFile(Kind.KERAS, path)
     if start[4:] == b"TFL3":
         return ModelFile(Kind.LITE, path)
+    if _is_table(path):
+        return ModelFile(Kind.CHECKPOINT, path)
     check_size(path.stat().st_size)
     data = path.read_bytes()
-    if data.endswith(_TABLE_MAGIC):  # The format of TensorFlow 0.x.
-        return ModelFile(Kind.CHECKPOINT, path)
     if (field := _FIRST_FIELD.match(data)) and field[1] in _TEXT_MESSAGES:
-        message = _parse_text(_TEXT_MESSAGES[field[1]], data)
+        message = parse_text_file(_TEXT_MESSAGES[field[1]], data)
     elif (message := graph_message(data)) is None:
         return None
     return ModelFile(_MESSAGE_KINDS[message.DESCRIPTOR.name], path, message)
-
-
-def parse_model_file(name: str, data: bytes) -> protos.SavedModel:
-    """Parse the content of one of MODEL_FILES."""
-    read = _parse_text if name.endswith("txt") else protos.parse
-    model: protos.SavedModel = read("SavedModel", data)
-    return model

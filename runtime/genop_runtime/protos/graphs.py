@@ -60,11 +60,6 @@ def op_counts(
     return counts
 
 
-def output_types(node: protos.NodeDef, op_def: protos.OpDef) -> list[int]:
-    """Return the DataType of each of a node's outputs."""
-    return [code for codes in output_groups(node, op_def).values() for code in codes]
-
-
 def output_groups(node: protos.NodeDef, op_def: protos.OpDef) -> dict[str, list[int]]:
     """Return the DataTypes of a node's outputs, by the OpDef's output names."""
     attrs = {attr.name: attr.default_value for attr in op_def.attr} | dict(node.attr)

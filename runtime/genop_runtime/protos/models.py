@@ -12,7 +12,8 @@ from .._values.op_traits import traits
 from .._values.shapes import Shape
 from ..errors import Error, InvalidArgumentError, NotFoundError
 from . import values
-from .files import MODEL_FILES, Kind, identify, parse_model_file, wrong_file_error
+from .files import MODEL_FILES, Kind, identify, parse_text_file, wrong_file_error
+from .graphs import source_node
 from .specs import TensorSpec as TensorSpec
 from .specs import tensor_spec
 
@@ -52,16 +53,13 @@ class ModelSource(NamedTuple):
 
     def parse(self) -> protos.SavedModel:
         try:
-            model = parse_model_file(self.file.name, self.data)
+            read = parse_text_file if self.file.suffix == ".pbtxt" else protos.parse
+            model: protos.SavedModel = read("SavedModel", self.data)
         except Error as error:
             raise error.within(str(self.file)) from None
         if not model.meta_graphs:
             raise InvalidArgumentError(f"{self.file} holds no graph")
         return model
-
-
-def read_saved_model(path: Path) -> protos.SavedModel:
-    return ModelSource.read(path).parse()
 
 
 def select_graph(
@@ -132,11 +130,17 @@ def init_ops(meta_graph: protos.MetaGraphDef) -> list[str]:
     for key in "saved_model_main_op", "legacy_init_op":
         if names := collection(meta_graph, key).node_list.value:
             return list(names)
-    local = collection(meta_graph, "local_variables").bytes_list.value
-    return [
-        *(protos.parse("VariableDef", variable).initializer_name for variable in local),
-        *collection(meta_graph, "table_initializer").node_list.value,
-    ]
+    tables = collection(meta_graph, "table_initializer").node_list.value
+    local = variable_defs(meta_graph, "local_variables").values()
+    return [*(variable.initializer_name for variable in local), *tables]
+
+
+def variable_defs(meta: protos.MetaGraphDef, key: str) -> dict[str, protos.VariableDef]:
+    """Return the variables in a TF1 collection, by name, less any that were frozen."""
+    items = collection(meta, key).bytes_list.value
+    names = node_variables(meta.graph_def) if items else {}
+    variables = (protos.parse("VariableDef", item) for item in items)
+    return {n: x for x in variables if (n := source_node(x.variable_name)) in names}
 
 
 def collection(meta_graph: protos.MetaGraphDef, key: str) -> protos.CollectionDef:

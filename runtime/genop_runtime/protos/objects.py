@@ -7,9 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from .. import dtypes, protos
-from . import values
-from .models import VariableSpec, node_variables
+from .. import protos
 
 if TYPE_CHECKING:
     from .functions import FunctionSpec
@@ -67,6 +65,13 @@ class ObjectGraph:
         """The node id of each variable, by its shortest path."""
         return {p: n for n, p in self.paths.items() if self.kind(n) == "variable"}
 
+    def trainable_variables(self) -> list[str]:
+        """Return their paths. Keras marks a frozen layer's only by listing them."""
+        listed = self.follow(["non_trainable_variables"])
+        frozen = {*self.children(listed).values()} if listed else ()
+        others = ((path, n) for path, n in self.variables.items() if n not in frozen)
+        return [path for path, n in others if self.nodes[n].variable.trainable]
+
     def find_variable(self, key: str) -> int | None:
         """Find a variable by any of its paths, or else by its name if unique."""
         if key in self.variables:
@@ -121,23 +126,6 @@ class ObjectGraph:
             if (slot.original_variable_node_id, slot.slot_name) == (node_id, name):
                 return int(slot.slot_variable_node_id)
         return None
-
-
-def function_specs(meta_graph: protos.MetaGraphDef) -> dict[str, FunctionSpec]:
-    """Return the spec of each function in `model.functions`."""
-    objects = ObjectGraph(meta_graph)
-    return {path: objects.function(n) for path, n in objects.functions.items()}
-
-
-def variable_specs(meta_graph: protos.MetaGraphDef) -> dict[str, VariableSpec]:
-    """Return the spec of each variable in `model.variables`."""
-    if not (objects := ObjectGraph(meta_graph)).nodes:
-        return node_variables(meta_graph.graph_def)
-    saved = {path: objects.nodes[n].variable for path, n in objects.variables.items()}
-    return {
-        path: VariableSpec(dtypes.from_code(v.dtype), values.shape(v.shape))
-        for path, v in saved.items()
-    }
 
 
 def _join(path: str, name: str) -> str:

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import genop_ops as ops
 import genop_runtime as rt
+from genop.models.graphs import read_saved_model
 from genop.targets.client.names import python_names
-from genop_runtime.protos.models import read_saved_model
 from tests.runtime.models.replay import EACH_MODEL, X, assert_same, decoded, recorded
 from tests.support import FIXTURES, ROOT, import_package, run, snapshot
 

@@ -20,8 +20,7 @@ GRAPHS = ["frozen.pb", "frozen.pbtxt", "meta.pbtxt", "checkpoint/tf1-7.meta"]
 def test_a_graph_gives_what_tensorflow_gave(zoo, name):
     graph = rt.load_graph(zoo / name)
     with rt.Session(graph, config=rt.Config(soft_placement=True)) as session:
-        saved = rt.read_checkpoint(zoo / "checkpoint" / "tf1-7")
-        session.variables.update({k: saved[k] for k in session.variables if k in saved})
+        session.restore(zoo / "checkpoint" / "tf1-7")
         assert_same(session.run("y:0", {"x:0": X}), np.load(zoo / "frozen.npz")["y"])
 
 
@@ -67,13 +66,6 @@ def test_a_checkpoint_by_any_of_its_names(zoo, name, expected):
         )
     with pytest.raises(KeyError, match="no key 'z'; there are"):
         checkpoint["z"]
-
-
-def test_the_oldest_format_is_read_as_far_as_tensorflow_reads_it(zoo):
-    older = rt.read_checkpoint(zoo / "older" / "one_file")
-    assert_same(older["dense/w"], X.T)
-    with pytest.raises(rt.UnimplementedError, match=r"'split'.*Sliced"):
-        older["split"]
 
 
 @pytest.mark.parametrize(

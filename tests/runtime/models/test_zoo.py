@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 import genop_runtime as rt
-from genop_runtime.protos.models import read_saved_model, select_graph
-from genop_runtime.protos.objects import function_specs, variable_specs
+from genop.models.graphs import function_specs, read_saved_model, variable_specs
+from genop_runtime.protos.models import select_graph
 from tests.runtime.models.replay import EACH_MODEL, MODELS, recorded, replay
 
 
