@@ -11,10 +11,11 @@ IMAGES = 4, 224, 224, 3
 SEQUENCE = 1, 128, 384
 
 
-def exported(folder: Path, name: str) -> Path:
+def exported(folder: Path, name: str, *sizes: int) -> Path:
     """The SavedModel called `name`. MobileNetV2's folder also has a `frozen.pb`."""
-    if not (path := folder / name).exists():
-        run(sys.executable, "-m", __name__, name, path)
+    arguments = list(map(str, sizes))
+    if not (path := folder / "_".join([name, *arguments])).exists():
+        run(sys.executable, "-m", __name__, name, path, *arguments)
     return path
 
 
@@ -23,6 +24,14 @@ def small(tf: Any, path: str) -> None:
     model.weight = tf.Variable(0.5)
     serve = tf.function(lambda x: {"y": x * model.weight + 2})
     signature = serve.get_concrete_function(tf.TensorSpec([None], name="x"))
+    tf.saved_model.save(model, path, signatures=signature)
+
+
+def variables(tf: Any, path: str, count: str) -> None:
+    model = tf.Module()
+    model.weights = [tf.Variable(tf.ones(4)) for _ in range(int(count))]
+    serve = tf.function(lambda x: {"y": x + tf.add_n(model.weights)})
+    signature = serve.get_concrete_function(tf.TensorSpec([4], name="x"))
     tf.saved_model.save(model, path, signatures=signature)
 
 
@@ -82,4 +91,4 @@ def _application(tf: Any, make: Any) -> Any:
 if __name__ == "__main__":
     import tensorflow
 
-    globals()[sys.argv[1]](tensorflow, sys.argv[2])
+    globals()[sys.argv[1]](tensorflow, *sys.argv[2:])

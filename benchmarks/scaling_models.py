@@ -1,0 +1,97 @@
+"""The cost of each variable in a model with 2,000, against one with 200.
+
+A ratio of 0.77 is 13 times as long at ten times the size. Each trial starts from a new
+session, since the first use is the slow one.
+"""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import genop_runtime as rt
+
+from .exports import exported
+from .measure import Case, Comparison, Trial, Work, per_call, run
+
+SIZES = 2000, 200
+VALUE = np.ones(4, np.float32)
+
+
+def scaling(prepare: Callable[[Path, int], Work]) -> Case:
+    """Compare the work that `prepare` returns for each size. It is not itself timed."""
+
+    def comparison(folder: Path) -> Comparison:
+        def trial(size: int) -> Trial:
+            return lambda: per_call(prepare(folder, size), 1) / size
+
+        large, small = map(trial, SIZES)
+        small()  # The first use imports modules.
+        return Comparison(large, small, rounds=5)
+
+    return comparison
+
+
+def model(folder: Path, size: int) -> Path:
+    return exported(folder, "variables", size)
+
+
+def session(size: int) -> rt.Session:
+    s = rt.Scope()
+    for _ in range(size):
+        rt.Variable(s, VALUE)
+    (created := rt.Session(s.graph)).initialize()
+    return created
+
+
+def read_model(folder: Path, size: int) -> Work:
+    loaded = rt.load_saved_model(model(folder, size))
+    return lambda: dict(loaded.variables)
+
+
+def load_model(folder: Path, size: int) -> Work:
+    return partial(rt.load_saved_model, model(folder, size))
+
+
+def save_model(folder: Path, size: int) -> Work:
+    return partial(rt.load_saved_model(model(folder, size)).save, folder / "saved")
+
+
+def read_and_set(folder: Path, size: int) -> Work:
+    opened = session(size)
+
+    def work() -> None:
+        for key in opened.variables:
+            opened.variables[key] += 1
+
+    return work
+
+
+def save_session(folder: Path, size: int) -> Work:
+    return partial(rt.save_model, folder / "saved", session(size), {})
+
+
+def restore_session(folder: Path, size: int) -> Work:
+    opened, prefix = session(size), folder / "checkpoints" / str(size)
+    rt.write_checkpoint(prefix, dict.fromkeys(opened.variables, VALUE))
+    return partial(opened.restore, prefix)
+
+
+def inspect(folder: Path, size: int) -> Work:
+    return partial(run, sys.executable, "-m", "genop", "inspect", model(folder, size))
+
+
+CASES: dict[str, Case] = {
+    f"{work}, for each of 2,000 variables against 200": scaling(prepare)
+    for work, prepare in {
+        "`dict(model.variables)`": read_model,
+        "`load_saved_model`": load_model,
+        "`model.save`": save_model,
+        "`session.variables[key] += 1`": read_and_set,
+        "`save_model`": save_session,
+        "`session.restore`": restore_session,
+        "`genop inspect`": inspect,
+    }.items()
+}
