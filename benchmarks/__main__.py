@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import generation, processes, report, scaling_models
+from . import generation, processes, report, scaling_gradients, scaling_models
 from .measure import Row, measure
 from .workers import Worker
 
@@ -19,7 +19,8 @@ def rows(pattern: str, folder: Path, fastest: bool) -> Iterator[Row]:
         for work in filter(wanted, compiled.names()):
             row = compiled.measure(work, folder, fastest)
             yield row._replace(pure_ratio=pure.measure(work, folder, fastest).ratio)
-    cases = processes.CASES | generation.CASES | scaling_models.CASES
+    cases = processes.CASES | generation.CASES
+    cases |= scaling_gradients.CASES | scaling_models.CASES
     for work in filter(wanted, cases):
         yield measure(work, cases[work](folder), fastest)
 

@@ -1,4 +1,4 @@
-"""A training step on a loaded model, by each side. Each imports only its own library."""
+"""A training step on a loaded model. Each side imports only its own library."""
 
 import sys
 from collections.abc import Callable

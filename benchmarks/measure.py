@@ -69,3 +69,20 @@ def repeated(work: Work, calls: int) -> Trial:
 
 def run(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def scaling(prepare: Callable[[Path, int], Work], size: int) -> Case:
+    """Compare the cost for each item at ten times `size` with that at `size`.
+
+    `prepare` returns the work for a size, and is not itself timed.
+    """
+
+    def comparison(folder: Path) -> Comparison:
+        def trial(size: int) -> Trial:
+            return lambda: per_call(prepare(folder, size), 1) / size
+
+        large, small = trial(10 * size), trial(size)
+        small()  # The first use imports modules.
+        return Comparison(large, small, rounds=5)
+
+    return comparison

@@ -68,13 +68,13 @@ def peak_memory(folder: Path) -> Comparison:
 
 
 def first_gradient(folder: Path) -> Comparison:
-    model = exported(folder, "efficientnet"), *map(str, IMAGES)
+    model = list(map(str, [exported(folder, "efficientnet"), *IMAGES]))
     ours, theirs = (timed(*_PYTHON, _FINE_TUNE, side, "1", *model) for side in _SIDES)
     return Comparison(ours, theirs, rounds=_ROUNDS)
 
 
 def fine_tuning_memory(folder: Path) -> Comparison:
-    model = exported(folder, "efficientnet"), *map(str, IMAGES)
+    model = list(map(str, [exported(folder, "efficientnet"), *IMAGES]))
     ours, theirs = (peak(_FINE_TUNE, side, "5", *model) for side in _SIDES)
     return Comparison(ours, theirs, rounds=1, unit="MB")
 

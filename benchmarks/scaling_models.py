@@ -5,7 +5,6 @@ session, since the first use is the slow one.
 """
 
 import sys
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -14,24 +13,9 @@ import numpy as np
 import genop_runtime as rt
 
 from .exports import exported
-from .measure import Case, Comparison, Trial, Work, per_call, run
+from .measure import Case, Work, run, scaling
 
-SIZES = 2000, 200
 VALUE = np.ones(4, np.float32)
-
-
-def scaling(prepare: Callable[[Path, int], Work]) -> Case:
-    """Compare the work that `prepare` returns for each size. It is not itself timed."""
-
-    def comparison(folder: Path) -> Comparison:
-        def trial(size: int) -> Trial:
-            return lambda: per_call(prepare(folder, size), 1) / size
-
-        large, small = map(trial, SIZES)
-        small()  # The first use imports modules.
-        return Comparison(large, small, rounds=5)
-
-    return comparison
 
 
 def model(folder: Path, size: int) -> Path:
@@ -84,7 +68,7 @@ def inspect(folder: Path, size: int) -> Work:
 
 
 CASES: dict[str, Case] = {
-    f"{work}, for each of 2,000 variables against 200": scaling(prepare)
+    f"{work}, for each of 2,000 variables against 200": scaling(prepare, 200)
     for work, prepare in {
         "`dict(model.variables)`": read_model,
         "`load_saved_model`": load_model,

@@ -13,12 +13,11 @@ import genop_runtime as rt
 source, data, destination = sys.argv[1:]
 model, examples = rt.load_saved_model(source), np.load(data)
 serve = model.signatures["serving_default"]
-[x], [logits] = (
-    [model.graph.tensor(spec.name) for spec in specs.values()]
-    for specs in (serve.inputs, serve.outputs)
-)
+[(name, spec)] = serve.inputs.items()
 
 s = rt.Scope(model.graph)
+x = model.graph.tensor(spec.name)
+[logits] = serve.build(s, **{name: x}).values()
 errors, _ = ops.sparse_softmax_cross_entropy_with_logits(s, logits, examples["y"])
 loss = ops.mean(s, errors, 0)
 weights = [model.variables.handles[key] for key in model.variables.trainable]

@@ -1,4 +1,4 @@
-"""The tensors inside a signature, which `genop inspect` lists and `genop run` fetches."""
+"""The tensors inside a signature, for `genop inspect` and `genop run`."""
 
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase

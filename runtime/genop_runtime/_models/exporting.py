@@ -67,7 +67,7 @@ def save_model(
     editor.prune(needed + saved)
     graph = editor.build()
     if arrays:
-        _add_saver(meta_graph, graph, saved, tables)
+        _add_saver(meta_graph, graph, saved, {*variables.trainable}, tables)
     meta_graph.graph_def.ParseFromString(graph.to_bytes())
     functions = meta_graph.graph_def.library.function
     for template in [f for f in functions if TEMPLATE_PREFIX in f.signature.name]:
@@ -125,6 +125,7 @@ def _add_saver(
     meta_graph: protos.MetaGraphDef,
     graph: Graph,
     variables: Sequence[str],
+    trainable: Collection[str],
     tables: Collection[Table],
 ) -> None:
     """Add the save and restore nodes, and TF1's collections of variables."""
@@ -156,7 +157,7 @@ def _add_saver(
             initializer_name=write.name,
             snapshot_name=reads[name].name,
             is_resource=handle.dtype is dtypes.resource,
-            trainable=variable_spec(handle)[0] in dtypes.FLOATING,
+            trainable=name in trainable,
         )
         for key in ("variables", "trainable_variables")[: 1 + variable.trainable]:
             collection = meta_graph.collection_def[key].bytes_list.value

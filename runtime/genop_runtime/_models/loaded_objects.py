@@ -52,7 +52,7 @@ class LoadedObjects:
         )
         keys, find, graph = objects.variables.keys, objects.find_variable, session.graph
         handles = LazyMapping("variable", keys, find, captures.tensor)
-        trainable = objects.trainable_variables()
+        trainable = [k for k, n in objects.variables.items() if objects.is_trainable(n)]
         if not objects.nodes:
             nodes = {x: x for x in models.node_variables(self._meta_graph.graph_def)}
             handles = LazyMapping("variable", nodes.keys, nodes.get, graph.tensor)

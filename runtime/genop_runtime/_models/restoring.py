@@ -20,7 +20,7 @@ from .._graph.graph import Graph, backend_of
 from .._graph.importing import add_graph_def
 from .._graph.session import Session
 from .._values.fields import ConfigProto
-from .._values.op_traits import MUST_COMPILE, traits
+from .._values.op_traits import MUST_COMPILE, UNTRAINABLE, traits
 from .._values.traversal import reachable
 from .._values.wire import integer
 from ..errors import NotFoundError
@@ -54,7 +54,8 @@ def restore(
     """Return a session with restored variables and tables. Modifies `meta_graph`."""
     if object_nodes.handles:
         _share_resources(meta_graph.graph_def, object_nodes)
-    graph_def = meta_graph.graph_def
+    graph_def, objects = meta_graph.graph_def, ObjectGraph(meta_graph)
+    _mark_untrainable(objects, object_nodes)
     for node in chain(graph_def.node, *function_bodies(graph_def).values()):
         if node.device:  # Soft placement ignores an absent device, but not a task.
             node.device = re.sub(r"/(job|replica|task):[^/]*", "", node.device)
@@ -62,7 +63,7 @@ def restore(
     if graph_def.library.registered_gradients:
         from .custom_gradients import CustomGradients
 
-        CustomGradients(ObjectGraph(meta_graph), object_nodes.handles).attach_all()
+        CustomGradients(objects, object_nodes.handles).attach_all()
     graph = import_graph(meta_graph.graph_def)
     session = Session(graph, config=_with_soft_placement(config))
     assets = {a.tensor_info.name: asset_path(folder, a) for a in asset_defs(meta_graph)}
@@ -92,6 +93,16 @@ def _with_soft_placement(config: Config | bytes | None) -> Config | bytes:
     config = checked_config(config)
     pruned = bool(config.place_pruned_graph)
     return replace(config, soft_placement=True, place_pruned_graph=pruned)
+
+
+def _mark_untrainable(objects: ObjectGraph, object_nodes: ObjectNodes) -> None:
+    """Mark the nodes, so that `save_model` knows them from the session alone."""
+    trainable = {*variable_defs(objects.meta_graph, "trainable_variables")}
+    for node_id, name in object_nodes.handles.items():
+        trainable |= {source_node(name)} if objects.is_trainable(node_id) else set()
+    for node in objects.meta_graph.graph_def.node:
+        if is_variable(node.op) and node.name not in trainable:
+            node.attr[UNTRAINABLE].b = True
 
 
 def _exempt_from_grappler(graph_def: protos.GraphDef) -> None:

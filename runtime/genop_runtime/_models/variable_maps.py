@@ -7,6 +7,7 @@ from .. import Tensor
 from .._graph.session import Session
 from .._graph.steps import converter
 from .._values.host import Value
+from .._values.op_traits import UNTRAINABLE
 from ..dtypes import FLOATING
 from ..errors import FailedPreconditionError
 from ..protos.models import is_variable
@@ -25,8 +26,13 @@ class Variables(Mapping[str, Value]):
 
     @cached_property
     def trainable(self) -> list[str]:
-        """The keys of a model's trainable variables, or a session's floating ones."""
-        return [k for k, x in self.handles.items() if variable_spec(x)[0] in FLOATING]
+        """The keys of the variables that training should change."""
+        floating = (
+            k for k, x in self.handles.items() if variable_spec(x)[0] in FLOATING
+        )
+        return [
+            k for k in floating if UNTRAINABLE not in self.handles[k].op.node_def.attr
+        ]
 
     def __getitem__(self, key: str) -> Value:
         nodes = accessor_for(self._session, self.handles, key)

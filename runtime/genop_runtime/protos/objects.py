@@ -65,12 +65,14 @@ class ObjectGraph:
         """The node id of each variable, by its shortest path."""
         return {p: n for n, p in self.paths.items() if self.kind(n) == "variable"}
 
-    def trainable_variables(self) -> list[str]:
-        """Return their paths. Keras marks a frozen layer's only by listing them."""
+    def is_trainable(self, node_id: int) -> bool:
+        """Keras marks a frozen layer's variables only by listing them."""
+        return self.nodes[node_id].variable.trainable and node_id not in self._frozen
+
+    @cached_property
+    def _frozen(self) -> set[int]:
         listed = self.follow(["non_trainable_variables"])
-        frozen = {*self.children(listed).values()} if listed else ()
-        others = ((path, n) for path, n in self.variables.items() if n not in frozen)
-        return [path for path, n in others if self.nodes[n].variable.trainable]
+        return {*self.children(listed).values()} if listed else set()
 
     def find_variable(self, key: str) -> int | None:
         """Find a variable by any of its paths, or else by its name if unique."""

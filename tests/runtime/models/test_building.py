@@ -209,7 +209,7 @@ def test_saved_custom_gradients(buildable, how):
 def test_a_registered_rule_wins(buildable, name, how, monkeypatch):
     model, s, x, ys = custom_results(buildable / name, how)
     if name == "unsaved":
-        with pytest.raises(rt.NotFoundError, match='gradient."CustomGradient"'):
+        with pytest.raises(rt.NotFoundError, match=r'gradient."CustomGradient"'):
             rt.gradients(s, ys["captures"], x)
     monkeypatch.setattr(registry, "_registered", {})
     rt.register_gradient("CustomGradient")(lambda s, call, *dys: dys)

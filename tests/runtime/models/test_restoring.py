@@ -150,6 +150,17 @@ def test_trainable_leaves_out_statistics_and_frozen_layers(stored, expected, zoo
     assert rt.Session(s.graph).variables.trainable == ["weight"]
 
 
+def test_save_model_keeps_which_variables_are_trainable(stored, expected, tmp_path):
+    model = rt.load_saved_model(stored / "keras")
+    s, serve = rt.Scope(model.graph), model.signatures["serving_default"]
+    [(key, spec)] = serve.inputs.items()
+    inputs = {key: ops.placeholder(s, spec.dtype, shape=spec.shape)}
+    rt.save_model(tmp_path, model.session, {"f": (inputs, serve.build(s, **inputs))})
+    copy = rt.load_saved_model(tmp_path).variables
+    found = [copy[key].tobytes() for key in copy.trainable]
+    assert sorted(found) == sorted(x.tobytes() for x in expected["keras"])
+
+
 @pytest.mark.parametrize(
     "config", [None, b"", TWO_CPUS, rt.Config(soft_placement=True)]
 )
