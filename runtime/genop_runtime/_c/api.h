@@ -67,6 +67,7 @@ void TF_ColocateWith(TF_OperationDescription*, TF_Operation*);
 void TF_SetAttrValueProto(TF_OperationDescription*, const char*, const void*, size_t, TF_Status*);
 void TF_SetAttrBool(TF_OperationDescription*, const char*, unsigned char);
 TF_Operation* TF_FinishOperation(TF_OperationDescription*, TF_Status*);
+void TF_AddOperationControlInput(TF_Graph*, TF_Operation*, TF_Operation*);
 void TF_GraphSetTensorShape(TF_Graph*, TF_Output, const int64_t*, int, TF_Status*);
 TF_Buffer* TF_GetHandleShapeAndType(TF_Graph*, TF_Output);
 void TF_SetHandleShapeAndType(TF_Graph*, TF_Output, const void*, size_t, TF_Status*);

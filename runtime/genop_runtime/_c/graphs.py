@@ -87,6 +87,10 @@ class CGraph(CWrapper):
             raise status_error(status)
         return node
 
+    def add_control_edge(self, source: Node, target: Node) -> None:
+        """Make `target` wait for `source`. No session may have the graph."""
+        lib.TF_AddOperationControlInput(self.pointer, target, source)
+
     def find(self, name: str) -> Node | None:
         return lib.TF_GraphOperationByName(self.pointer, c_string(name)) or None
 

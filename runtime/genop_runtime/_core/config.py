@@ -18,8 +18,9 @@ _DISABLE_TFG = nested(
     GraphOptions.rewrite_options,
     integer(fields.RewriterConfig.disable_tfg_optimizer, True),
 )
-"""Turns off Grappler's TFG pass, which removes unused inputs of If nodes and so can
-drop a variable write. See Note [Order of stateful ops].
+"""Turns off Grappler's TFG pass, which removes unused inputs of If nodes. That can drop
+a write from a graph that genop 0.1 saved, whose functions are not strict.
+See Note [Order of stateful ops].
 """
 
 
@@ -70,9 +71,9 @@ def checked_config(config: Config | None) -> Config:
 
 
 def encode_config(config: Config | bytes | None, *, place_pruned_graph: bool) -> bytes:
-    """Return a serialized ConfigProto. Bytes are returned unchanged."""
-    if isinstance(config, bytes):
-        return config
+    """Return a serialized ConfigProto."""
+    if isinstance(config, bytes):  # Of two values for a field, the later one counts.
+        return nested(ConfigProto.graph_options, _DISABLE_TFG) + config
     config = checked_config(config)
     if config.place_pruned_graph is not None:
         place_pruned_graph = config.place_pruned_graph

@@ -3,13 +3,18 @@
 Note [Order of stateful ops]
 A body must compute what it would eagerly, but TensorFlow orders nodes only by their
 edges and prunes those that no result needs. So each op with side effects gets a control
-edge from the one before it. The last is a control output of the function, and the
-results wait for it. TensorFlow's optimizations must not undo this: a node that calls a
-stateful function becomes its op's stateful variant, and Grappler's TFG pass is off.
+edge from the one before it, and the last is a control output of the function. A node
+that calls a stateful function becomes its op's stateful variant, so it is never merged.
+
+Grappler removes a control edge that a path of other edges implies. That path may cross
+a call, and breaks if the call is later inlined or an If loses an unused input. So every
+function is strict: its first effect waits for all its arguments, and its results wait
+for its last effect or, if it has none, for the arguments. A loop's body need not be,
+since the loop's condition runs before and after it.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -56,6 +61,7 @@ class BodyBackend(GraphBackend):
         self._children = 0
         self.outer = outer
         self._arguments: list[Tensor] = []
+        self._first_effect: Node | None = None
         self._last_effect: tuple[Operation, ...] = ()
         if outer and isinstance(parent := outer.backend, BodyBackend):
             self.path = path or parent.next_path()
@@ -131,6 +137,7 @@ class BodyBackend(GraphBackend):
         control_inputs = dict.fromkeys(placement.control_inputs + self._last_effect)
         placement = placement._replace(control_inputs=tuple(control_inputs))
         node = super().add(placement, op_type, name, inputs, attrs)
+        self._first_effect = self._first_effect or node
         self._last_effect = (self.operation(node),)
         self._uses_state |= not traits(op_type.decode()).reads_files
         return node
@@ -140,20 +147,26 @@ class BodyBackend(GraphBackend):
         name: str,
         results: Sequence[Tensor],
         captures: Sequence[Tensor] | None = None,
+        *,
+        is_loop_body: bool = False,
+        identity: Callable[[Scope, Tensor], Tensor] = ops.identity,
     ) -> Function:
         """End the trace, and return the function.
 
         Args:
             results: Tensors of this body.
             captures: The captures to take, if sibling bodies must all take the same.
+            is_loop_body: Return the captures too, as a While requires.
+            identity: The op that passes each result on once the function is done.
         """
         captures = tuple(self.captures if captures is None else captures)
         inputs = [*self._arguments, *(self.capture(self.scope, x) for x in captures)]
         state = self.owner
-        # Grappler drops a control edge that duplicates a data edge, so use Identity.
-        if self._last_effect:
-            last = self.scope.with_control_dependencies(*self._last_effect)
-            results = [ops.identity(last, tensor) for tensor in results]
+        if is_loop_body:
+            results = [*results, *inputs[len(self._arguments) :]]
+        else:
+            done = self._strict_scope(inputs, len(results))
+            results = [identity(done, tensor) for tensor in results]
         self.scope.error_state.close(
             "its function, loop or branch has been traced already"
         )
@@ -183,6 +196,18 @@ class BodyBackend(GraphBackend):
         """Make the operations among `returned` run on every call."""
         if operations := [item for item in returned if isinstance(item, Operation)]:
             ops.no_op(self.scope.with_control_dependencies(*operations))
+
+    def _strict_scope(self, inputs: Sequence[Tensor], result_count: int) -> Scope:
+        """Make the first effect wait for `inputs`, and return the results' scope."""
+        state, arguments = self.owner, [tensor.output[0] for tensor in inputs]
+        if self._first_effect:
+            for argument in arguments:
+                state.add_control_edge(argument, self._first_effect)
+            return self.scope.with_control_dependencies(*self._last_effect)
+        if len(arguments) > 1 and result_count > 1:  # Not an edge for every pair.
+            name = state.fresh_name(b"Arguments")
+            arguments = [state.add_node(b"NoOp", name, (), (), b"", arguments, ())]
+        return self.scope.with_control_dependencies(*map(self.operation, arguments))
 
     def _placeholder(self, dtype: DType, shape: ShapeLike) -> Tensor:
         tensor = ops.placeholder(Scope(self.graph), dtype, shape=shape)

@@ -41,13 +41,12 @@ def apply(
         if index is not None:
             inputs[index] = [*as_list(inputs[index]), *captures]  # type: ignore[list-item]
         for attr in sharing:
-            return_captures = op.traits.is_loop and attr.name != "cond"
+            is_loop_body = op.traits.is_loop and attr.name != "cond"
             lifted = [
                 (
                     lift_captures(f)
-                    if list(f.captures) == captures
-                    and not (return_captures and captures)
-                    else wrap_in_call(f, captures, return_captures=return_captures)
+                    if list(f.captures) == captures and not (is_loop_body and captures)
+                    else wrap_in_call(f, captures, is_loop_body=is_loop_body)
                 )
                 for f in given[attr]
             ]

@@ -40,18 +40,18 @@ def call(scope: Scope, callee: Function, arguments: Sequence[Tensor]) -> list[Te
 
 
 def wrap_in_call(
-    callee: Function, captures: Sequence[Tensor], *, return_captures: bool = False
+    callee: Function, captures: Sequence[Tensor], *, is_loop_body: bool = False
 ) -> Function:
     """Return a function that takes all of `captures` and calls `callee`.
 
     Args:
-        return_captures: Also return the captures, as a loop's body must.
+        is_loop_body: Return the captures too, as a While requires.
     """
     body = BodyBackend()
     arguments = [*map(body.argument, callee.input_dtypes), *callee.captures]
     results = call(body.scope, lift_captures(callee), arguments)
-    results += (body.capture(body.scope, x) for x in captures if return_captures)
-    return lift_captures(body.finish(callee.name, results, captures))
+    traced = body.finish(callee.name, results, captures, is_loop_body=is_loop_body)
+    return lift_captures(traced)
 
 
 def for_control_flow(body: BodyBackend, traced: Function) -> Function:

@@ -156,11 +156,11 @@ def _add_loop(
 ) -> list[Tensor]:
     cond_graph, condition, body_graph, results, shapes = trace
     captures = list(dict.fromkeys([*cond_graph.captures, *body_graph.captures]))
-    unchanged = [body_graph.capture(body_graph.scope, tensor) for tensor in captures]
     # Only LoopCond checks for a timeout or a closed session.
-    condition = ops.loop_cond(cond_graph.scope, condition)
-    cond = cond_graph.finish(f"{name}_cond", [condition], captures)
-    body = body_graph.finish(f"{name}_body", [*results, *unchanged], captures)
+    cond = cond_graph.finish(
+        f"{name}_cond", [condition], captures, identity=ops.loop_cond
+    )
+    body = body_graph.finish(f"{name}_body", results, captures, is_loop_body=True)
     outputs = ops.while_(
         scope.with_control_dependencies(*cond.awaited, *body.awaited),
         [*variables, *captures],

@@ -1,5 +1,7 @@
 """Seeded random programs give the same in a graph, eagerly and in plain Python."""
 
+import itertools
+import json
 import random
 
 import numpy as np
@@ -7,13 +9,31 @@ import pytest
 
 import genop_ops as ops
 import genop_runtime as rt
+from genop_runtime._values.wire import integer, nested
+from tests.support import FIXTURES, python
 
+
+def tensorflow_config(rewriter=b"", *, inline=False):
+    """A ConfigProto under which Grappler runs its TFG pass, as it does by default."""
+    rewriter += integer(32, False)  # disable_tfg_optimizer
+    optimizer = integer(4, inline)  # do_function_inlining
+    return nested(10, nested(10, rewriter) + nested(3, optimizer))
+
+
+ANY_SIZE = integer(17, -1)  # min_graph_nodes
+NO_FUNCTION_OPTIMIZER = ANY_SIZE + integer(10, 2)
+GRAPPLER_CONFIGS = [
+    tensorflow_config(),
+    tensorflow_config(NO_FUNCTION_OPTIMIZER),
+    tensorflow_config(NO_FUNCTION_OPTIMIZER, inline=True),
+]
 MODULUS = 1009
 CONFIGS = [
     None,
     rt.Config(place_pruned_graph=False),
     rt.Config(inter_op_threads=4),
     rt.Config(run_in_caller_thread=True),
+    *GRAPPLER_CONFIGS,
 ]
 
 
@@ -26,6 +46,18 @@ def program(choose, depth):
         blocks = {"cond": 2, "loop": 2, "call": 1}.get(kind, 0)
         bodies = [program(choose, depth - 1) for _ in range(blocks)]
         statements.append((kind, *(choose.randrange(99) for _ in range(3)), bodies))
+    return statements
+
+
+def program_with_unused_inputs(choose, depth):
+    """Statements whose bodies often compute with the last value, and drop that."""
+    kinds = ["read", "add", "add"] + ["cond", "cond", "cond", "loop", "call"] * depth
+    statements = [("mix", -1, 0, 0, [])] * choose.randrange(2)
+    for kind in choose.choices(kinds, k=choose.randint(depth + 1, 2 + depth)):
+        blocks = range({"cond": 2, "loop": 2, "call": 1}.get(kind, 0))
+        bodies = [program_with_unused_inputs(choose, depth - 1) for _ in blocks]
+        operand, number = choose.choice([-1, 0, 0, 0]), choose.choice([1, 3, 3])
+        statements.append((kind, operand, 0, number, bodies))
     return statements
 
 
@@ -109,27 +141,35 @@ class Genop(Plain):
         return op(s, [x], [rt.int32], rt.function(body, [rt.int32]))[0]
 
 
-@pytest.mark.parametrize(
-    "seed",
-    [n if n < 15 else pytest.param(n, marks=pytest.mark.sweep) for n in range(60)],
-)
+def seeds(quick, count):
+    sweep = (pytest.param(n, marks=pytest.mark.sweep) for n in range(quick, count))
+    return pytest.mark.parametrize("seed", [*range(quick), *sweep])
+
+
+@seeds(8, 60)
 def test_random_programs(seed):
     check(program(random.Random(seed), 3))
 
 
+@seeds(8, 40)
+def test_random_programs_with_unused_inputs(seed):
+    check(program_with_unused_inputs(random.Random(seed), 1))
+
+
+def traced(machine, scope, statements, values):
+    main = rt.function(lambda s: execute(machine, s, statements, values), [])
+    return ops.stateful_partitioned_call(scope, [], [rt.int32], main)[0]
+
+
 def check(statements):
-    s, e, plain = rt.Scope(), rt.EagerScope(), Plain()
+    s, plain = rt.Scope(), Plain()
     expected = [execute(plain, None, statements, [5]), *plain.state]
-
-    def traced(machine, scope, x):
-        main = rt.function(lambda s: execute(machine, s, statements, [x]), [])
-        return ops.stateful_partitioned_call(scope, [], [rt.int32], main)[0]
-
-    for run in traced, lambda machine, s, x: execute(machine, s, statements, [x]):
-        result = run(eager := Genop(e), e, e.constant(5))
+    for run in traced, execute:
+        e = rt.EagerScope(config=tensorflow_config())
+        result = run(eager := Genop(e), e, statements, [e.constant(5)])
         assert [int(result), *(int(w.read(e)) for w in eager.state)] == expected
     built, x = Genop(s), ops.placeholder(s, rt.int32, shape=[])
-    y = traced(built, s, x)
+    y = traced(built, s, statements, [x])
     reads = [w.read(s) for w in built.state]
     for config in CONFIGS:
         with rt.Session(s.graph, config=config) as session:
@@ -138,13 +178,102 @@ def check(statements):
                 assert [session.run(y, {x: 5}), *session.run(reads)] == expected
 
 
-def test_order_is_kept_when_an_input_is_unused():
-    read = "read", 0, 0, 1, []
-    statements = [
-        ("cond", 0, 0, 1, [[], [("add", 0, 0, 0, [])]]),
-        ("cond", 0, 0, 1, [[read], [("slow", 1, 0, 0, []), read]]),
-    ]
-    check(statements)
+def in_call(s, x, body, *args):
+    function = rt.function(body, [rt.int32] * len(args))
+    return ops.partitioned_call(s, args, [rt.int32], function)[0]
+
+
+def in_cond(s, x, body, *args):
+    return rt.cond(s, x > 1, lambda s: body(s, *args), lambda s: x)
+
+
+def in_case(s, x, body, *args):
+    function = rt.function(body, [rt.int32] * len(args))
+    return ops.case(s, x - 5, args, [rt.int32], [function] * 2)[0]
+
+
+def in_loop(s, x, body, *args):
+    def step(s, i, _):
+        return i + 1, body(s, *args)
+
+    return rt.while_loop(s, lambda s, i, _: i < 1, step, (0, 0))[1]
+
+
+def write_then_read(s, a, x, writer, between, reader):
+    """Gives 6 at x = 5. A path of unused inputs leads from the write to the read."""
+
+    def write(s):
+        a.assign_add(s, (ops.fill(s, [99, 99], x) @ np.eye(99))[0, 0])
+        return x
+
+    written = unused = writer(s, x, write)
+    if between:
+        unused = between(s, x, lambda s, y: (y * 2, x + 1)[1], written)
+    after = s.with_control_dependencies(written, x + 3)
+    return reader(after, x, lambda s, y: (y * 2, a.read(s))[1], unused)
+
+
+KINDS = [in_call, in_cond, in_case, in_loop]
+
+
+@pytest.mark.parametrize("reader", KINDS)
+@pytest.mark.parametrize(
+    "outer",
+    [None, in_call, *(pytest.param(k, marks=pytest.mark.sweep) for k in KINDS[1:])],
+)
+def test_order_is_kept_when_an_input_is_unused(outer, reader):
+    for between, config in itertools.product([None, *KINDS[:2]], GRAPPLER_CONFIGS):
+        s = rt.Scope()
+        a, x = rt.Variable(s, 1), ops.placeholder(s, rt.int32, shape=[])
+        parts = a, x, in_cond, between, reader
+
+        def main(s, parts=parts):
+            return write_then_read(s, *parts)
+
+        y = outer(s, x, main) if outer else main(s)
+        with rt.Session(s.graph, config=config) as session:
+            session.initialize()
+            assert session.run(y, {x: 5}) == 6
+
+
+@pytest.mark.parametrize("config", [None, b"", rt.Config(place_pruned_graph=False)])
+def test_a_graph_that_the_release_saved_keeps_its_order(config):
+    graph = rt.Graph.from_bytes((FIXTURES / "released/unused_input.binpb").read_bytes())
+    with rt.Session(graph, config=config) as session:
+        session.initialize()
+        assert session.run("y", {"x": 5}) == 6
+
+
+IN_TENSORFLOW = """
+import json, sys, tensorflow as tf
+keys = sys.argv[2:]
+loaded = tf.saved_model.load(sys.argv[1]).signatures
+print(json.dumps([int(loaded[key](x=tf.constant(5))["y"]) for key in keys]))
+with tf.compat.v1.Session(graph=tf.Graph()) as session:
+    saved = tf.compat.v1.saved_model.load(session, ["serve"], sys.argv[1]).signature_def
+    names = [(saved[k].inputs["x"].name, saved[k].outputs["y"].name) for k in keys]
+    print(json.dumps([int(session.run(y, {x: 5})) for x, y in names]))
+"""
+
+
+@pytest.mark.wheel
+@pytest.mark.sweep
+def test_a_saved_graph_keeps_its_order_in_tensorflow(s, tmp_path):
+    x, results, expected = ops.placeholder(s, rt.int32, shape=[]), [], []
+    for kinds in itertools.product([in_cond], [None, *KINDS[:2]], KINDS):
+        parts = rt.Variable(s, 1), x, *kinds
+        results.append(in_call(s, x, lambda s, p=parts: write_then_read(s, *p)))
+        expected.append(6)
+    for seed in range(12):
+        statements = program_with_unused_inputs(random.Random(seed), 1)
+        results.append(traced(Genop(s), s, statements, [x]))
+        expected.append(execute(Plain(), None, statements, [5]))
+    signatures = {f"f{i}": ({"x": x}, {"y": y}) for i, y in enumerate(results)}
+    with rt.Session(s.graph) as session:
+        session.initialize()
+        rt.save_model(tmp_path / "model", session, signatures)
+    output = python(IN_TENSORFLOW, tmp_path / "model", *signatures).stdout
+    assert list(map(json.loads, output.splitlines())) == [expected] * 2
 
 
 def test_each_iteration_reads_its_own_write(s):
