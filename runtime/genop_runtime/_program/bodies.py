@@ -9,8 +9,9 @@ that calls a stateful function becomes its op's stateful variant, so it is never
 Grappler removes a control edge that a path of other edges implies. That path may cross
 a call, and breaks if the call is later inlined or an If loses an unused input. So every
 function is strict: its first effect waits for all its arguments, and its results wait
-for its last effect or, if it has none, for the arguments. A loop's body need not be,
-since the loop's condition runs before and after it.
+for its last effect or, if it has none, for the arguments. The first result is then its
+control output, since a control edge from an inlined call waits only for those. A loop's
+body need not be strict, since the loop's condition runs before and after it.
 """
 
 import re
@@ -174,6 +175,9 @@ class BodyBackend(GraphBackend):
         control_outputs = [self.checked_operation(op).node for op in self._last_effect]
         sinks = (node for node in state.nodes() if not output_count(node))
         control_outputs += (node for node in sinks if not state.control_outputs(node))
+        is_stateful = bool(control_outputs)
+        if results and not (is_stateful or is_loop_body):
+            control_outputs = [results[0].output[0]]
         name, definition = graph_to_function(
             state,
             re.sub(r"[^A-Za-z0-9_]|^[^A-Za-z]+", "", name) or "function",
@@ -187,7 +191,7 @@ class BodyBackend(GraphBackend):
             tuple(tensor.dtype for tensor in results),
             definition,
             {name: state.function(name) for name in (*state.traced, *state.imported)},
-            bool(control_outputs),
+            is_stateful,
             captures,
             tuple(self.awaited),
         )
@@ -204,7 +208,7 @@ class BodyBackend(GraphBackend):
             for argument in arguments:
                 state.add_control_edge(argument, self._first_effect)
             return self.scope.with_control_dependencies(*self._last_effect)
-        if len(arguments) > 1 and result_count > 1:  # Not an edge for every pair.
+        if arguments and result_count != 1:  # Not an edge for every pair.
             name = state.fresh_name(b"Arguments")
             arguments = [state.add_node(b"NoOp", name, (), (), b"", arguments, ())]
         return self.scope.with_control_dependencies(*map(self.operation, arguments))

@@ -236,6 +236,17 @@ def test_order_is_kept_when_an_input_is_unused(outer, reader):
             assert session.run(y, {x: 5}) == 6
 
 
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("config", CONFIGS)
+def test_waiting_for_a_stateless_call_waits_for_its_inputs(s, kind, config):
+    a, x = rt.Variable(s, 1), ops.placeholder(s, rt.int32, shape=[])
+    written = ops.identity(s.with_control_dependencies(a.assign_add(s, x)), x)
+    passed_on = kind(s, x, lambda s, y: y + 1, written)
+    with rt.Session(s.graph, config=config) as session:
+        session.initialize()
+        assert session.run(a.read(s.with_control_dependencies(passed_on)), {x: 5}) == 6
+
+
 @pytest.mark.parametrize("config", [None, b"", rt.Config(place_pruned_graph=False)])
 def test_a_graph_that_the_release_saved_keeps_its_order(config):
     graph = rt.Graph.from_bytes((FIXTURES / "released/unused_input.binpb").read_bytes())
