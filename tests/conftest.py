@@ -11,6 +11,7 @@ import genop_runtime as rt
 
 pytest.register_assert_rewrite("tests.support")
 
+from tests import device  # noqa: E402
 from tests.support import FIXTURES, ROOT, compile_op, run  # noqa: E402
 
 os.environ["GENOP_CACHE_DIR"] = str(ROOT / "build" / "cache")
@@ -23,6 +24,20 @@ SEEDED = settings(
 )
 settings.register_profile("seeded", SEEDED)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--device", help="Run on this device, such as GPU:0 or XLA_CPU:0.")
+
+
+def pytest_configure(config):
+    if name := config.getoption("device"):
+        device.make_default(name)
+
+
+def pytest_collection_modifyitems(config, items):
+    if name := config.getoption("device"):
+        device.skip_unfit(name, items)
 
 
 @pytest.fixture

@@ -52,6 +52,10 @@ class Context(CWrapper):
     def devices(self) -> list[Device]:
         return list_devices(lib.TFE_ContextListDevices, self.pointer)
 
+    @cached_property
+    def device_types(self) -> list[str]:
+        return [device.type for device in self.devices()]
+
     def add_function(self, definition: bytes) -> None:
         checked(
             lib.TFE_ContextAddFunctionDef, self.pointer, definition, len(definition)
@@ -60,7 +64,7 @@ class Context(CWrapper):
     @cached_property
     def function_context(self) -> "Context":
         """The context that runs ops as functions. See Note [Second eager context]."""
-        if len(self.devices()) > 1:
+        if len(self.device_types) > 1:
             return self
         other = Context(self._config)
         checked(lib.TFE_ContextSetRunEagerOpAsFunction, other.pointer, True)

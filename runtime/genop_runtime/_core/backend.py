@@ -57,7 +57,11 @@ class Backend(ABC, Generic[Own]):
 
     @abstractmethod
     def constant(self, scope: Scope, array: Array, dtype: DType, name: bytes) -> Own:
-        """Return a tensor holding a copy of `array`."""
+        """Return a tensor holding a copy of `array`.
+
+        Args:
+            name: Empty for an op's operand, which eagerly can stay on the host.
+        """
 
     @abstractmethod
     def capture(self, scope: Scope, tensor: Tensor) -> Own:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from .._c.process import compile_single_ops
 from .._values import fields
@@ -12,6 +13,8 @@ from ..errors import ArgumentTypeError, InvalidArgumentError
 from .attrs import as_list
 
 MAX_THREADS = 4096
+_UNSET = cast(bool, 0)
+"""A default that equals False, as the released one did, yet can be told from it."""
 _XLA = integer(OptimizerOptions.global_jit_level, OptimizerOptions.ON_1)
 _XLA += integer(OptimizerOptions.cpu_global_jit, True)
 _DISABLE_TFG = nested(
@@ -36,8 +39,9 @@ class Config:
     """Threads for independent ops; 0 shares the process's pool."""
     run_in_caller_thread: bool = False
     """Run ops one by one in the calling thread: much faster for small graphs."""
-    soft_placement: bool = False
-    """Move an op elsewhere if its device is absent or has no kernel for it."""
+    soft_placement: bool = _UNSET
+    """Move an op elsewhere if its device is absent or has no kernel for it. Unless it
+    is given, it is on in an EagerScope and off in a Session."""
     xla: bool = False
     """Compile clusters of ops with XLA, on the CPU too, down to single ops. XLA's
     minimum cluster size is set for the whole process, so any other session that later
@@ -63,6 +67,10 @@ class Config:
         filters = tuple(map(device_name, as_list(self.device_filters)))
         object.__setattr__(self, "device_filters", filters)
 
+    def __repr__(self) -> str:
+        shown = vars(self) | {"soft_placement": bool(self.soft_placement)}
+        return f"Config({', '.join(f'{k}={v!r}' for k, v in shown.items())})"
+
 
 def checked_config(config: Config | None) -> Config:
     if not isinstance(config := config or Config(), Config):
@@ -70,11 +78,19 @@ def checked_config(config: Config | None) -> Config:
     return config
 
 
-def encode_config(config: Config | bytes | None, *, place_pruned_graph: bool) -> bytes:
-    """Return a serialized ConfigProto."""
+def encode_config(
+    config: Config | bytes | None,
+    *,
+    place_pruned_graph: bool,
+    soft_placement: bool = False,
+) -> bytes:
+    """Return a serialized ConfigProto. The keywords give defaults for unset fields."""
     if isinstance(config, bytes):  # Of two values for a field, the later one counts.
-        return nested(ConfigProto.graph_options, _DISABLE_TFG) + config
+        soft = integer(ConfigProto.allow_soft_placement, soft_placement)
+        return soft + nested(ConfigProto.graph_options, _DISABLE_TFG) + config
     config = checked_config(config)
+    if config.soft_placement is not _UNSET:
+        soft_placement = config.soft_placement
     if config.place_pruned_graph is not None:
         place_pruned_graph = config.place_pruned_graph
     graph_options = integer(GraphOptions.place_pruned_graph, place_pruned_graph)
@@ -93,7 +109,7 @@ def encode_config(config: Config | bytes | None, *, place_pruned_graph: bool) ->
             ),
             integer(ConfigProto.inter_op_parallelism_threads, pool),
             nested(ConfigProto.gpu_options, growth),
-            integer(ConfigProto.allow_soft_placement, config.soft_placement),
+            integer(ConfigProto.allow_soft_placement, soft_placement),
             integer(ConfigProto.use_per_session_threads, pool > 0),
             nested(ConfigProto.graph_options, graph_options),
         ]

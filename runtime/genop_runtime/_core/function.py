@@ -39,6 +39,8 @@ class Function(ImmutableCWrapper):
         default_factory=dict, init=False, repr=False, compare=False
     )
     """Its parsed forms, by class. For the runtime's own use."""
+    leaves_host: bool = field(default=False, repr=False, compare=False)
+    """Whether it or a callee places an op on a device other than the first CPU."""
 
     def check_call(
         self, attr: str, inputs: Sequence[object], outputs: Sequence[object]

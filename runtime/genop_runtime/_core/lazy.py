@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .._models import session_restore as session_restore
     from .._models import variable_maps as variable_maps
     from .._program import closures as closures
+    from .._program import functions as functions
     from .._program import indexing as indexing
     from .._program import operators as operators
     from .._program import packing as packing
@@ -23,6 +24,13 @@ import_on_first_use(
     {
         "_graph": ["graph"],
         "_models": ["session_restore", "variable_maps"],
-        "_program": ["closures", "indexing", "operators", "packing", "variables"],
+        "_program": [
+            "closures",
+            "functions",
+            "indexing",
+            "operators",
+            "packing",
+            "variables",
+        ],
     },
 )

@@ -18,6 +18,7 @@ from .binding import bind, rebind
 from .cache_keys import cache_key
 from .deferred import ErrorState, UnbuiltTensor, unbuilt_result
 from .dtype_sets import T
+from .lowering import needs_outer_call
 from .op import Op, Result
 from .operation import Operation
 from .scope_stack import SCOPE_STACKS, innermost
@@ -117,7 +118,7 @@ class Scope(Generic[Mode]):
         try:
             self.error_state.check()
             dtype = infer_dtype([value]) if dtype is None else checked_dtype(dtype)
-            label = b"" if name is None else node_name(name).encode()
+            label = b"Const" if name is None else node_name(name).encode()
             tensor: Tensor = self.backend.constant(
                 self, to_array(value, dtype), dtype, label
             )
@@ -149,6 +150,8 @@ class Scope(Generic[Mode]):
             plan, operands = bind(op, self, inputs, attrs, key)
             if plan.has_closures:
                 return lazy.closures.apply(self, op, name, operands, attrs)
+            if plan.functions and needs_outer_call(self, op, plan, operands):
+                return lazy.functions.apply_in_call(self, op, name, operands, attrs)
             return backend.execute(self, op, plan, label, operands)
         except Error as error:
             self.error_state.raise_or_defer(error, op.type)

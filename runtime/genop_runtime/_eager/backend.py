@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Literal, cast
 
 from .._c.devices import Device
@@ -12,11 +13,13 @@ from .._core.binding import flatten_operands
 from .._core.config import Config, encode_config
 from .._core.deferred import ErrorState
 from .._core.function import FunctionLibrary
+from .._core.lowering import lower, may_leave_host
 from .._core.op import AnyOp, Op, Plan, Result
 from .._core.scope import Scope
 from .._core.tensor import Tensor
 from .._extension import with_c_implementation
 from .._values.host import Array, to_array
+from .._values.names import is_host
 from .._values.op_traits import ANONYMOUS
 from ..dtypes import DType
 from ..errors import InvalidArgumentError, UnimplementedError
@@ -36,12 +39,15 @@ _resource_numbers = itertools.count()
 class EagerScope(Scope[Literal["eager"]]):
     """A scope that runs each op immediately. Each one has its own variables.
 
+    As in TensorFlow's Python, soft placement is on unless the config turns it off.
+
     Args:
         config: A `Config`, or a serialized ConfigProto.
     """
 
     def __init__(self, *, config: Config | bytes | None = None) -> None:
-        self._context = Context(encode_config(config, place_pruned_graph=False))
+        encoded = encode_config(config, place_pruned_graph=False, soft_placement=True)
+        self._context = Context(encoded)
         self.backend = EagerBackend(self._context)
         self.error_state = ErrorState(defer_errors=False)
 
@@ -59,6 +65,7 @@ class EagerBackend(Backend[EagerTensor]):
         self.recorders: tuple[Callable[[AnyOp, Plan, object, object], None], ...] = ()
         """Each is told of every op that runs, with its operands and its result."""
         self._functions = FunctionLibrary()
+        self._lower = lru_cache(lower)
         self._idle: dict[object, ReusableOp] = {}
 
     def execute(
@@ -84,7 +91,7 @@ class EagerBackend(Backend[EagerTensor]):
             context = owner.function_context
         key = (plan, context, device) if device or context is not owner else plan
         if not (reusable := self._idle.pop(key, None)):
-            reusable = self._new_op(context, op, plan, device)
+            reusable = self._new_op(context, scope, op, plan, inputs)
         outputs = execute(reusable, inputs, len(dtypes))
         if plan.is_simple:
             self._idle[key] = reusable
@@ -101,7 +108,14 @@ class EagerBackend(Backend[EagerTensor]):
         self, scope: Scope, array: Array, dtype: DType, name: bytes
     ) -> EagerTensor:
         owner = self.owner
-        return _new_tensor(scope, owner, new_handle(owner, array, dtype), dtype)
+        tensor = _new_tensor(scope, owner, new_handle(owner, array, dtype), dtype)
+        if name and (device := scope.placement.device) and not is_host(device.decode()):
+            # Unlike TFE_TensorHandleCopyToDevice, an op follows soft placement.
+            idle = self._idle.pop(key := (dtype, device), None)
+            copier = idle or ReusableOp(owner, b"Identity", device, ())
+            [tensor.handle] = execute(copier, [tensor], 1)
+            self._idle[key] = copier
+        return tensor
 
     def capture(self, scope: Scope, tensor: Tensor) -> EagerTensor:
         if not isinstance(tensor, EagerTensor):
@@ -131,20 +145,27 @@ class EagerBackend(Backend[EagerTensor]):
         return placement
 
     def _new_op(
-        self, context: Context, op: AnyOp, plan: Plan, device: bytes
+        self,
+        context: Context,
+        scope: Scope,
+        op: AnyOp,
+        plan: Plan,
+        inputs: Sequence[EagerTensor],
     ) -> ReusableOp:
         if op.has_refs or op.traits.graph_only:
             raise UnimplementedError("this op works only in a graph, not eagerly")
-        for function in plan.functions:
+        attrs, functions = plan.encoded_attrs, plan.functions
+        if functions and may_leave_host(scope, plan, inputs):
+            attrs, functions = self._lower(op.c_type, attrs, tuple(functions))
+        for function in functions:
             self._functions.add(function, context.add_function)
-        attrs = plan.encoded_attrs
         if plan.unnamed_resource:
             attrs = (b"shared_name", encode_string(_resource_name(op))), *attrs
         if op.takes_lists:  # TensorFlow cannot infer attrs from flattened lists.
             attrs += plan.inferred
         if len(self._idle) >= _MAX_IDLE_OPS:
             self._idle.clear()
-        return ReusableOp(context, op.c_type, device, attrs)
+        return ReusableOp(context, op.c_type, scope.placement.device, attrs)
 
 
 def _resource_name(op: AnyOp) -> bytes:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NoReturn, cast
 
-from .._c.graphs import EncodedAttr, Node, Output, add_simple_node, type_of
+from .. import dtypes
+from .._c.graphs import EncodedAttr, Node, Output, add_simple_node, dtype_code, type_of
 from .._core.attrs import encode_string, encode_type
 from .._core.backend import Backend, Placement
 from .._core.binding import flatten_operands
 from .._core.function import Function
+from .._core.lowering import lower, may_have_gpu
 from .._core.op import AnyOp, Op, Plan, Result
 from .._core.operation import Operation
 from .._core.scope import NO_PLACEMENT, Scope
@@ -18,6 +20,7 @@ from .._extension import with_c_implementation
 from .._values.encoding import encode_tensor
 from .._values.fields import AttrValue
 from .._values.host import Array
+from .._values.names import is_host
 from .._values.op_traits import traits
 from .._values.shapes import Shape, ShapeLike, from_dims, to_dims
 from .._values.wire import nested
@@ -100,14 +103,25 @@ class GraphBackend(Backend[Tensor]):
         functions: Sequence[Function] = (),
     ) -> Node:
         """Add a node. The caller has held the lock since it chose the name."""
+        state, (_, device, control_inputs, colocations) = self.owner, placement
+        if device and not is_host(device.decode()):
+            state.leaves_host = True
+            if b"XLA_" in device and not functions and _has_variants(op_type, inputs):
+                device = device.replace(b"XLA_", b"")
+        is_lowered = False
         if functions:
+            state.leaves_host |= any(function.leaves_host for function in functions)
+            if is_lowered := state.leaves_host or may_have_gpu():
+                attrs, functions = lower(op_type, attrs, functions)
             for function in functions:
-                self.owner.add_function(function)
+                state.add_function(function)
             sources = (traits(type_of(node)) for node, _ in flatten_operands(inputs))
             has_fed_input = any(source.is_placeholder for source in sources)
             op_type = node_type(op_type, functions, may_fold=not has_fed_input)
-        _, device, control_inputs, colocations = placement
-        return self.owner.add_node(
+        if (is_lowered or self.depth) and op_type in (b"If", b"StatelessIf"):
+            inputs = self._scalar_bool(cast(Output, inputs[0])), *inputs[1:]
+            attrs = [attr for attr in attrs if attr[0] != b"Tcond"]
+        return state.add_node(
             op_type,
             name,
             inputs,
@@ -199,6 +213,14 @@ class GraphBackend(Backend[Tensor]):
                 attrs = *attrs, (b"shared_name", shared_name)
             return self.add(placement, op.c_type, name, inputs, attrs, plan.functions)
 
+    def _scalar_bool(self, x: Output) -> Output:
+        """Convert an If's condition to the only kind that a lowered If accepts."""
+        state = self.owner
+        if dtype_code(x) == dtypes.bool.code and state.dims(x) == []:
+            return x
+        name = state.fresh_name(b"ToBool")
+        return state.add_node(b"ToBool", name, [x], (), b"/cpu:0", (), ()), 0
+
     def _variable_name(self, node_name: bytes) -> bytes:
         return node_name
 
@@ -221,6 +243,12 @@ def node_type(
         if (op_traits.is_loop and may_fold) or any(f.is_stateful for f in functions):
             return op_traits.stateful_variant.encode()
     return op_type
+
+
+def _has_variants(op_type: bytes, inputs: Sequence[Output | list[Output]]) -> bool:
+    """Whether a node uses a TensorList or the like, which cannot leave XLA's code."""
+    codes = map(dtype_code, flatten_operands(inputs))
+    return b"TensorList" in op_type or dtypes.variant.code in codes
 
 
 def _raise_foreign(item: Tensor | Operation) -> NoReturn:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from itertools import chain
 
 from .. import protos
 from .._c.graphs import Node, Output
 from .._c.importing import ImportOptions, import_graph_def
+from .._core.lowering import LOWERING_ATTRS
 from .._core.package import load_imported_libraries
-from .._values.names import device_name, node_name, split_tensor_name
-from .._values.op_traits import traits
+from .._values.names import device_name, is_host, node_name, split_tensor_name
+from .._values.op_traits import CALLS, traits
 from ..errors import Error, InvalidArgumentError, MissingOpError, NotFoundError
 from ..protos.graphs import function_attrs, function_bodies, op_counts, rename_variable
 from ..registry import missing_ops, tensorflow_version
@@ -26,12 +28,18 @@ def add_graph_def(
         require_ops(graph_def, known)
         for node in graph_def.node:
             _check_node(node, known, bodies)
-        for node in (node for body in bodies.values() for node in body):
+        for node in (nodes := list(chain(graph_def.node, *bodies.values()))):
             _normalize_device(node)
+        devices = {node.device for node in nodes}
+        if any("XLA_" in device for device in devices):
+            # There, a call that is not inlined reads garbage for an int32 argument.
+            for node in (node for node in nodes if node.op in CALLS):
+                node.attr[LOWERING_ATTRS[node.op]].b = True
         if options.prefix:
             _prepare_for_prefix(state, graph_def, node_name(options.prefix))
         results = import_graph_def(state, graph_def.SerializeToString(), options)
         state.imported.update(bodies)
+        state.leaves_host |= not all(map(is_host, devices))
     return results
 
 
@@ -60,7 +68,6 @@ def unused_mappings(graph_def: protos.GraphDef, options: ImportOptions) -> list[
 
 
 def _check_node(node: protos.NodeDef, *functions: Collection[str]) -> None:
-    _normalize_device(node)
     for name in function_attrs(node):
         if not any(name in names for names in functions) and missing_ops([name]):
             raise NotFoundError(

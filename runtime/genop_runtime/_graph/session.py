@@ -55,6 +55,7 @@ class Session(CWrapper):
     # Partial runs fail with place_pruned_graph, so each gets a new session without it.
     _new_child: Callable[[], Session] | None = None
     _grappler: GrapplerSession | None = None
+    _is_pruned = False
 
     def __init__(
         self, graph: Graph, *, target: str = "", config: Config | bytes | None = None
@@ -69,6 +70,7 @@ class Session(CWrapper):
         self._children: list[weakref.ref[Session]] = []
         chosen = config or Config()
         if isinstance(chosen, Config) and chosen.place_pruned_graph is not False:
+            self._is_pruned = not target  # A server ignores the option.
             unpruned = replace(chosen, place_pruned_graph=False)
             self._new_child = lambda: Session(graph, target=target, config=unpruned)
             if chosen.place_pruned_graph is None and not target:
@@ -227,7 +229,8 @@ class Session(CWrapper):
         feeds: Iterable[object],
         targets: Iterable[object],
     ) -> _Route:
-        step, grappler = Step(self.graph, fetches, feeds, targets), self._grappler
+        step = Step(self.graph, fetches, feeds, targets, is_pruned=self._is_pruned)
+        grappler = None if step.lowered_feeds else self._grappler
         return step, grappler if grappler and grappler.accepts(step) else None
 
 

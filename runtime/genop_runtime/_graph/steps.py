@@ -5,13 +5,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 from .._c.runs import DEFAULT_OPTIONS, Feed, Runner, RunOptions
 from .._c.sessions import CSession
+from .._core.lowering import LOWERING_ATTRS
 from .._core.operation import Operation
 from .._core.tensor import Tensor
 from .._values.host import Array, Value, to_array
 from .._values.nests import flatten
 from .._values.shapes import Shape, is_compatible
 from ..dtypes import DType
-from ..errors import ArgumentTypeError, Error, InvalidArgumentError
+from ..errors import ArgumentTypeError, Error, InvalidArgumentError, UnimplementedError
 from .graph import Graph, backend_of
 from .views import GraphOperation
 
@@ -43,6 +44,7 @@ class Step:
 
     Args:
         labels: A name for each feed in errors; by default, its tensor's name.
+        is_pruned: Whether the session prunes the graph before it lowers control flow.
     """
 
     def __init__(
@@ -52,9 +54,17 @@ class Step:
         feeds: Iterable[object],
         targets: Iterable[object] = (),
         labels: Sequence[str] = (),
+        *,
+        is_pruned: bool = False,
     ) -> None:
         self._backend = backend_of(graph)  # The runner's arrays point into the graph.
         self.fed = [self._tensor(feed) for feed in feeds]
+        self.lowered_feeds = [x.name for x in self.fed if _is_bypassed(x)]
+        if self.lowered_feeds and not is_pruned:
+            raise UnimplementedError(
+                f"cannot feed {self.lowered_feeds[0]!r}, since its node may span "
+                "devices: let other ops read an identity of it, and feed that"
+            )
         self.fetches = [self._fetch(fetch) for fetch in fetches]
         indices: dict[object, int] = {x: index for index, x in enumerate(self.fed)}
         # TensorFlow cannot fetch a fed tensor, so `_LocalFetchRunner` returns those.
@@ -99,6 +109,12 @@ class Step:
             graph = self._backend.graph
             item = graph.tensor(item) if ":" in item else graph[item]
         return self._backend.checked_operation(item)
+
+
+def _is_bypassed(x: Tensor) -> bool:
+    """Whether lowering rewires the consumers of `x`, which then miss a fed value."""
+    attr = LOWERING_ATTRS.get(x.op.type)
+    return bool(attr and x.consumers and x.op.node_def.attr[attr].b)
 
 
 class _LocalFetchRunner(NamedTuple):

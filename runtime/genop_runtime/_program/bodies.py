@@ -55,7 +55,6 @@ class BodyBackend(GraphBackend):
         """The placeholder for each outer tensor that the body uses."""
         self.awaited: dict[Operation, None] = {}  # Control inputs from outside.
         self._uses_state = False
-        self.spans_devices = False
         self.path: BodyPath = path or ()
         self.loop_shapes: dict[BodyPath, list[Shape | None]] = {}
         """The loop variables' shapes from earlier traces, shared by nested bodies."""
@@ -130,7 +129,7 @@ class BodyBackend(GraphBackend):
     ) -> Node:
         # Only the graph that calls the body needs their definitions registered.
         self.owner.traced.update((function.name, function) for function in functions)
-        self.spans_devices |= placement.device not in (b"", self.scope.placement.device)
+        self.owner.leaves_host |= any(function.leaves_host for function in functions)
         op_type = node_type(op_type, functions, may_fold=True)
         calls_state = any(function.is_stateful for function in functions)
         if not (calls_state or has_effects(op_type.decode())):
@@ -194,6 +193,7 @@ class BodyBackend(GraphBackend):
             is_stateful,
             captures,
             tuple(self.awaited),
+            state.leaves_host,
         )
 
     def ensure_run(self, returned: Iterable[object]) -> None:

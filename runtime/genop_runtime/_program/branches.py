@@ -14,8 +14,7 @@ from .._core.scope_stack import innermost, push_scope
 from .._values.nests import flatten, flatten_like, map_structure
 from .._values.shapes import common_shape, is_compatible
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError
-from .bodies import BodyBackend
-from .functions import for_control_flow
+from .bodies import BodyBackend, lift_captures
 
 Key = TypeVar("Key")
 Items = TypeVarTuple("Items")
@@ -168,8 +167,8 @@ def _add_if(
         condition,
         captures,
         branches[0].output_dtypes,
-        for_control_flow(bodies[0], branches[0]),
-        for_control_flow(bodies[1], branches[1]),
+        lift_captures(branches[0]),
+        lift_captures(branches[1]),
         output_shapes=[common_shape(x.shape, y.shape) for x, y in zip(*results)],
         name=name,
     )

@@ -1,11 +1,13 @@
 """Tracing Python callables into TensorFlow functions, and calling those."""
 
 from collections.abc import Callable, Sequence
+from typing import cast
 
 from .. import DType, Function, Operation, Scope, Tensor
 from .. import _ops as ops
 from .._core.attrs import as_list
-from .._core.binding import as_tensor
+from .._core.binding import Operands, as_tensor
+from .._core.op import Op, Result
 from .._core.scope_stack import push_scope
 from .bodies import BodyBackend, lift_captures
 
@@ -54,11 +56,16 @@ def wrap_in_call(
     return lift_captures(traced)
 
 
-def for_control_flow(body: BodyBackend, traced: Function) -> Function:
-    """Return `traced` in the form that an If or a While takes.
-
-    Those run a function on one device, so one that spans several is wrapped in a call.
-    """
-    if not body.spans_devices:
-        return lift_captures(traced)
-    return wrap_in_call(lift_captures(traced), ())
+def apply_in_call(
+    scope: Scope,
+    op: Op[Result],
+    name: str | None,
+    operands: Operands,
+    attrs: Sequence[object],
+) -> Result:
+    """Apply `op` inside a function on the host. See Note [Lowering control flow]."""
+    device, arguments = scope.placement.device.decode(), (op, name, operands, attrs)
+    traced = function(lambda s: s.with_device(device).apply(*arguments), [])
+    for result in (results := call(scope.with_device(""), traced, [])):
+        result.scope = scope
+    return cast(Result, results)

@@ -18,9 +18,9 @@ from .._core.tensor import AnyIn, Tensor
 from .._values.names import node_name
 from .._values.shapes import Shape, common_shape
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError
-from .bodies import BodyBackend
+from .bodies import BodyBackend, lift_captures
 from .branches import predicate
-from .functions import for_control_flow, values_of
+from .functions import values_of
 
 A = TypeVar("A", bound=DType, default=Any)
 B = TypeVar("B", bound=DType, default=Any)
@@ -164,8 +164,8 @@ def _add_loop(
     outputs = ops.while_(
         scope.with_control_dependencies(*cond.awaited, *body.awaited),
         [*variables, *captures],
-        for_control_flow(cond_graph, cond),
-        for_control_flow(body_graph, body),
+        lift_captures(cond),
+        lift_captures(body),
         output_shapes=[*shapes, *(tensor.shape for tensor in captures)],
         name=name,
     )

@@ -78,6 +78,7 @@ class Variable(CWrapper, Generic[T]):
         except Error as error:
             scope.error_state.raise_or_defer(error, "Variable")
             self.name, value = "", UnbuiltTensor(scope)
+        self._is_on_xla = b"XLA_" in scope.placement.device
         self.dtype, self.shape = value.dtype, value.shape
         self.handle = ops.var_handle_op(scope, self.dtype, self.shape, name=self.name)
         if not (scope.backend.is_eager or scope.error):
@@ -100,6 +101,8 @@ class Variable(CWrapper, Generic[T]):
         """Replace its value with one of the same shape."""
         is_fixed = self.shape is not None and None not in self.shape
         operand = self._operand(scope, value)
+        if is_fixed and self._is_on_xla:  # XLA's kernel ignores validate_shape.
+            operand = ops.ensure_shape(scope, operand, self.shape)
         return ops.assign_variable_op(
             scope, self.handle, operand, validate_shape=is_fixed, name=name
         )

@@ -15,7 +15,8 @@ _DEVICE = re.compile(
     rf"|/device:(?:\*|[A-Za-z]\w*)(?::{_NUMBER})?)*",
     re.ASCII,
 )
-_SHORT_DEVICE = re.compile(rf"[A-Za-z]+:{_NUMBER}")
+_SHORT_DEVICE = re.compile(rf"[A-Za-z][A-Za-z_]*:{_NUMBER}")
+_HOST = re.compile(r"(/job:localhost|/(replica|task|cpu|CPU|device:CPU):0)*")
 
 
 def node_name(name: object) -> str:
@@ -44,6 +45,11 @@ def device_name(name: object) -> str:
             "'/job:worker/task:1'"
         )
     return checked
+
+
+def is_host(device: str) -> bool:
+    """Whether a device's name is empty, or means this process's first CPU."""
+    return bool(_HOST.fullmatch(device))
 
 
 def _text(name: object) -> str:

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -42,8 +44,20 @@ def test_a_tensor_never_changes(e, size):
 def test_devices(e):
     cpu = e.devices()[0]
     assert ops.neg(e.with_device("CPU:0"), 1).device == cpu.name
-    with pytest.raises(rt.Error, match="GPU:9"):
-        ops.neg(e.with_device("GPU:9"), 1)
+
+
+@pytest.mark.parametrize("config", [None, rt.Config(gpu_memory_growth=True), b""])
+def test_placement_is_soft_by_default(config):
+    absent = rt.EagerScope(config=config).with_device("GPU:9")
+    assert int(ops.neg(absent, absent.constant(1))) == -1
+
+
+@pytest.mark.parametrize("config", [rt.Config(soft_placement=False), b"8\0"])
+def test_placement_can_be_strict(config):
+    e = rt.EagerScope(config=pickle.loads(pickle.dumps(config)))
+    for use in ops.neg, rt.Scope.constant:
+        with pytest.raises(rt.Error, match="GPU:9"):
+            use(e.with_device("GPU:9"), 1)
     assert int(ops.neg(e, 1)) == -1
 
 

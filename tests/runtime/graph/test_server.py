@@ -11,6 +11,11 @@ import pytest
 
 import genop_ops as ops
 import genop_runtime as rt
+from tests.runtime.program.test_devices import (
+    PROGRAMS,
+    check_order,
+    differentiate_in_graph,
+)
 from tests.support import run
 
 CLUSTER = {"worker": ["localhost:2222", "localhost:2223"]}
@@ -58,13 +63,31 @@ def run_cluster():
         assert session.run(ops.neg(alone, 1), timeout=30) == -1
 
 
-def test_two_workers():
+def run_parameter_servers():
+    raise_loopback()
+    cluster = {"ps": CLUSTER["worker"], "worker": ["localhost:2224"]}
+    for task in range(2):
+        rt.Server(cluster, "ps", task)
+    target = rt.Server(cluster, "worker", 0).target
+    tasks = ["/job:ps/task:0", "/job:ps/task:1", "/job:worker/task:0"]
+
+    def new_session(graph):
+        return rt.Session(graph, target=target)
+
+    for program, expected in PROGRAMS.items():
+        assert differentiate_in_graph(program, tasks, new_session) == expected, program
+    for seed in range(4):
+        check_order(seed, tasks, new_session)
+
+
+@pytest.mark.parametrize("main", [run_cluster, run_parameter_servers])
+def test_a_cluster(main):
     unshare = "unshare", "--map-root-user", "--net"
     if run("sh", "-c", f"{' '.join(unshare)} true", status=None).returncode:
         pytest.skip(
             "no network namespace can be made, and a server binds every interface"
         )
-    code = f"import {__name__} as test; test.run_cluster()"
+    code = f"import {__name__} as test; test.{main.__name__}()"
     proxies = dict.fromkeys(["grpc_proxy", "http_proxy", "https_proxy"])
     run(*unshare, sys.executable, "-c", code, env=proxies, timeout=120)
 
