@@ -1,5 +1,8 @@
 """`genop doctor`: which library is in use, and whether it suits the generated ops."""
 
+import os
+import site
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,6 +25,10 @@ def diagnose(package: Path | None) -> tuple[str, bool]:
         lines.append(f"runtime:  {speedups().description}")
         with rt.Session(rt.Graph()) as session:
             lines += (f"device:   {device.name}" for device in session.devices())
+        lines += (
+            f"plugin:   {path} is installed but unused: genop loads no device plugins"
+            for path in _plugins()
+        )
     except rt.Error as error:
         return "\n".join([*lines, f"problem:  {error}"]), False
     if not (folder := package or bundled_folder()):
@@ -46,6 +53,20 @@ def diagnose(package: Path | None) -> tuple[str, bool]:
             "running `genop generate` again.",
         ]
     return "\n".join([*lines, *problems, *advice]), not problems
+
+
+def _plugins() -> list[Path]:
+    """Return the device plugins that `import tensorflow` would load."""
+    folders = [*sys.path, *site.getsitepackages()]
+    places = [Path(folder, "tensorflow-plugins") for folder in folders]
+    if chosen := os.environ.get("TF_PLUGGABLE_DEVICE_LIBRARY_PATH"):
+        places.append(Path(chosen))
+    files = (
+        file
+        for place in places
+        for file in ([place] if os.path.isfile(place) else place.glob("*"))
+    )
+    return sorted({f.resolve() for f in files if {".so", ".dylib"} & {*f.suffixes}})
 
 
 def _damage(folder: Path, manifest: Manifest) -> Iterator[str]:

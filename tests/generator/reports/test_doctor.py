@@ -32,3 +32,14 @@ def test_a_damaged_package(cli, generate, tmp_path, name, kept):
         path.write_bytes(data[: int(len(data) * kept)])
     report = cli("doctor", "pkg", status=1).stdout
     assert f"problem:  pkg/{name} is" in report and "No problems" not in report
+
+
+def test_a_device_plugin_is_said_to_be_unused(tmp_path):
+    (folder := tmp_path / "site-packages" / "tensorflow-plugins").mkdir(parents=True)
+    plugins = [tmp_path / "own.so.1", folder / "libmetal_plugin.dylib", folder / "x.so"]
+    for file in *plugins, folder / "__init__.py":
+        file.touch()
+    env = {"PYTHONPATH": folder.parent, "TF_PLUGGABLE_DEVICE_LIBRARY_PATH": plugins[0]}
+    report = genop("doctor", env=env).stdout.splitlines()
+    found = [line.split()[1:6] for line in report if line.startswith("plugin:")]
+    assert found == [[str(p), "is", "installed", "but", "unused:"] for p in plugins]
