@@ -1,10 +1,11 @@
 PYTHON ?= python3
+DEVICE := XLA_CPU:0
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 SPEEDUPS := runtime/genop_runtime/_speedups.abi3.so
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
-.PHONY: all generate test test-pure sweep coverage docs lint format golden
+.PHONY: all generate test test-pure test-device sweep coverage docs lint format golden
 .PHONY: bindings bench soak compat clean
 
 all: generate
@@ -32,6 +33,11 @@ test: generate
 test-pure: generate
 	GENOP_PURE_PYTHON=1 $(PYTEST) --dist loadfile -m "not sweep" tests/runtime \
 		--ignore tests/runtime/autodiff --ignore tests/runtime/models
+
+# A process takes most of a GPU's memory unless it is told to grow.
+test-device: generate
+	TF_FORCE_GPU_ALLOW_GROWTH=true $(PYTEST) --dist loadfile -m "not sweep" -rfE \
+		--device $(DEVICE) $(addprefix tests/runtime/,values core eager program autodiff models)
 
 sweep: generate
 	$(PYTEST) -m sweep
