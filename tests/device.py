@@ -46,7 +46,7 @@ SKIPPED_ON_XLA = {
     "XLA's ConjugateTranspose corrupts memory": ["test_factorizations"],
     "compiling each op takes too long": [
         r"test_case\[(?!(MatMul|Conv2D|Softmax|Mean|ResourceGather|StridedSlice)-)",
-        r"test_random_programs\w*\[[1-9]",
+        r"test_(order|control_flow).*random_programs\w*\[[1-9]",
         "test_cases_that_tensorflows_cpp_gradients_get_wrong",
         "test_indexing_agrees_with_numpy",
         "test_many_variables_are_read_and_written",
