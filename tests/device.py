@@ -31,7 +31,7 @@ SKIPPED_ON_XLA = {
     "XLA lacks the feature": [
         "test_a_dataset_pipeline",
         r"test_every_dtype_round_trips\[u?int4",
-        "test_tensor_lists",
+        "test_lists",
         "test_a_filter_larger_than_its_input",
         r"test_zoo.*\[hub",  # A variable changes its shape.
     ],

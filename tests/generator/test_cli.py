@@ -39,7 +39,7 @@ def test_for_model_includes_the_function_library(cli, graph_def, models, tmp_pat
     functions = [
         name for name in dir(import_package(tmp_path / "used")) if name.islower()
     ]
-    assert functions == ["const", "no_op", "partitioned_call", "square"]
+    assert functions == ["const", "identity", "no_op", "partitioned_call", "square"]
     cli("generate", "--out", "used", "--for-model", models / "tf2")
     assert "lookup_table_find_v2" in dir(import_package(tmp_path / "used"))
 

@@ -1,5 +1,7 @@
 """Finding the nodes and op types that a step will execute."""
 
+from __future__ import annotations
+
 from functools import cache
 
 from .. import protos

@@ -66,6 +66,8 @@ def save_model(
     editor, saved = session.graph.edit(), [name for name in variables if name in arrays]
     editor.prune(needed + saved)
     graph = editor.build()
+    if len({op.name.lower() for op in graph}) < len(graph):
+        _add_output_nodes(meta_graph, graph)
     if arrays:
         _add_saver(meta_graph, graph, saved, {*variables.trainable}, tables)
     meta_graph.graph_def.ParseFromString(graph.to_bytes())
@@ -119,6 +121,14 @@ def _tensor(graph: Graph, item: object) -> Tensor:
             f"{tensor.name!r} is a {tensor.dtype}, with no host value"
         )
     return tensor
+
+
+def _add_output_nodes(meta_graph: protos.MetaGraphDef, graph: Graph) -> None:
+    """tf.saved_model.load renames nodes that differ only in case, and loses outputs."""
+    scope = Scope(graph).sub_scope("signature_outputs")
+    for _, signature in sorted(meta_graph.signature_def.items()):
+        for _, info in sorted(signature.outputs.items()):
+            info.name = ops.identity(scope, graph.tensor(info.name)).name
 
 
 def _add_saver(

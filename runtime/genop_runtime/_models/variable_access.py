@@ -20,14 +20,19 @@ import numpy as np
 
 from .. import DType, Function, Graph, Operation, Scope, Shape, Tensor, dtypes, protos
 from .. import _ops as ops
+from .._core.lowering import LOWERING_ATTRS
 from .._graph.graph import backend_of
 from .._graph.session import Session
 from .._program.function_bodies import call_attrs
 from .._program.functions import function
+from .._values.fields import AttrValue
+from .._values.wire import integer
 from ..protos.models import is_variable
 
 TEMPLATE_PREFIX = "genop_access_"
 _MAX_SWITCHES = 100
+# Lowering would drop the attrs of the branches.
+_UNLOWERED = LOWERING_ATTRS["Case"].encode(), integer(AttrValue.b, False)
 _NAMING_ATTRS = {"container": "string", "shared_name": "string", "shape": "shape"}
 
 
@@ -115,7 +120,7 @@ def _build_cases(
         branches = [protos.new("NameAttrList", name=f.name, attr=x) for x in attrs]
         listed = protos.new("AttrValue", list={"func": branches}).SerializeToString()
         results = call_attrs(f)["Tout"].SerializeToString()
-        encoded = (b"branches", listed), (b"Tout", results)
+        encoded = (b"branches", listed), (b"Tout", results), _UNLOWERED
         name = backend.owner.fresh_name(scope.placement.prefix + b"Case")
         edges = selector.output, inputs
         backend.add(scope.placement, b"Case", name, edges, encoded, [f])

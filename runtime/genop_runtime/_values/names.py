@@ -16,7 +16,7 @@ _DEVICE = re.compile(
     re.ASCII,
 )
 _SHORT_DEVICE = re.compile(rf"[A-Za-z][A-Za-z_]*:{_NUMBER}")
-_HOST = re.compile(r"(/job:localhost|/(replica|task|cpu|CPU|device:CPU):0)*")
+_HOST = re.compile(r"(/job:localhost|/(replica|task|cpu|CPU|device:CPU):[0*])*")
 
 
 def node_name(name: object) -> str:

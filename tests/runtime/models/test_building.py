@@ -159,6 +159,7 @@ def test_tensorflow_loads_what_was_built(buildable, tmp_path):
     word = ops.placeholder(s, rt.string, shape=[])
     ids = model.signatures["look_up"].build(s, words=word[None])["ids"]
     y = model.functions["count"].build(s, ops.cast(s, ids[0], rt.float32) + 1)["y"]
+    y = ops.neg(s, ops.neg(s, y, name="last"), name="Last")  # Only their case differs.
     rt.save_model(
         tmp_path / "m", model.session, {"serving_default": ({"x": word}, {"y": y})}
     )

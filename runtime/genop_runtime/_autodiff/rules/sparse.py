@@ -5,6 +5,7 @@ from ... import _ops as ops
 from ..registry import Gradients, rule
 from .common import axis_mask, conj, shape_of
 from .index_maps import fill_value_grad, flat_indices, masked, scatter_grad
+from .matrices import adjoint
 
 
 @rule("SparseTensorDenseMatMul")
@@ -21,7 +22,7 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
         db = ops.sparse_tensor_dense_mat_mul(
             s, indices, a, shape, dy, adjoint_a=not adjoint_a
         )
-        db = ops.conjugate_transpose(s, db, [1, 0]) if adjoint_b else db
+        db = adjoint(s, db) if adjoint_b else db
     return [None, da, None, db]
 
 
