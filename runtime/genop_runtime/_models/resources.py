@@ -1,5 +1,7 @@
 """Finding the tables, queues and other resources whose state a save must not lose."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import TypeAlias
