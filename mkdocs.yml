@@ -40,6 +40,7 @@ nav:
       - Ops: ops/index.md
   - The project:
       - limits.md
+      - changelog.md
       - performance.md
       - architecture.md
       - contributing.md
