@@ -5,14 +5,16 @@ a real wheel, and lists the `__init__.py` and the shared libraries of its top fo
 """
 
 import sys
+import sysconfig
 import tomllib
+import venv
 
 import pytest
 from packaging.requirements import Requirement
 
 from genop_runtime.library import VARIABLE, locate
 from hatch_build import BuildHook
-from tests.support import FIXTURES, ROOT
+from tests.support import FIXTURES, ROOT, run
 
 PLATFORMS = {
     "linux x86_64": {"cpu": "tensorflow-cpu", "gpu": "tensorflow[and-cuda]"},
@@ -62,3 +64,12 @@ def test_the_library_is_found_among_a_wheels_files(wheel, tmp_path, monkeypatch)
     assert "tensorflow" not in sys.modules
     [library] = tmp_path.glob("tensorflow/libtensorflow_cc*")
     assert locate().path == str(library)
+
+
+def test_the_build_can_generate_before_genop_is_installed(tmp_path):
+    venv.create(tmp_path / "bare")
+    paths = [str(ROOT), str(ROOT / "runtime"), sysconfig.get_path("purelib")]
+    code = f"import sys; sys.path += {paths}; from genop.cli import main; main()"
+    command = "bare/bin/python", "-c", code, "generate", "--include=Abs", "--out=ops"
+    run(*command, cwd=tmp_path, env={"GENOP_CACHE_DIR": ""})
+    assert (tmp_path / "ops" / "__init__.py").exists()

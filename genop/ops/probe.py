@@ -1,4 +1,4 @@
-"""Reading op libraries in a subprocess: `genop.ops.probe OUT [LIB...]`.
+"""Reading op libraries in a subprocess, whose arguments are `OUT [LIB...]`.
 
 A library cannot be unloaded and may crash as it loads, and two versions of one cannot
 share a process. Without arguments, this reads libtensorflow's own ops, free of any that
@@ -25,6 +25,6 @@ def read(libraries: list[str]) -> dict[str, object]:
         return {"error": str(error)}
 
 
-if __name__ == "__main__":
+def main() -> None:
     Path(sys.argv[1]).write_text(json.dumps(read(sys.argv[2:])))
     os._exit(0)  # TensorFlow's exit handlers would only keep the generator waiting.

@@ -151,9 +151,14 @@ def _source(
 
 def _probe(paths: Sequence[Path], env: dict[str, str]) -> tuple[str, list[bytes]]:
     """Return TensorFlow's version, and a serialized OpList for each library."""
+    # The child takes this process's import path: a build runs genop uninstalled.
+    program = (
+        f"import sys; sys.path[:] = {list(map(str, sys.path))!a}; "
+        "from genop.ops.probe import main; main()"
+    )
     with tempfile.NamedTemporaryFile() as report:
         process = subprocess.run(
-            [sys.executable, "-P", "-m", "genop.ops.probe", report.name, *paths],
+            [sys.executable, "-c", program, report.name, *paths],
             env=os.environ | env,
             capture_output=True,
             text=True,
