@@ -2,9 +2,9 @@
 
 from .. import Call, Scope, Tensor
 from .._graph.views import tensors_at
-from .._program.bodies import BodyBackend
 from .._program.function_bodies import BodyNode, FunctionBody
 from .._program.inlining import Inliner
+from .._program.tracing import BodyBackend
 from ..errors import NotFoundError
 from ..registry import is_custom
 from .nodes import build_in_function

@@ -1,4 +1,4 @@
-"""Function bodies as the backward pass sees them, and the resources that they use.
+"""Dataflow analysis of function bodies: what they compute, read and write.
 
 See Note [Recomputation in the backward pass].
 """
@@ -18,11 +18,11 @@ from ..errors import UnimplementedError
 Resource = int | bytes
 """A resource in a body: the index of the argument, or its `shared_name`."""
 
-ADVICE = "or, for a model's signature or function, use its `build` method"
+BUILD_HINT = "or, for a model's signature or function, use its `build` method"
 
 
 class DataflowBody(FunctionBody):
-    """A body with data edges only, and without identities or loop invariants."""
+    """A body without control edges or identities. Invariants bypass their loops."""
 
     @classmethod
     def of_call(cls, call: Call) -> DataflowBody:
@@ -44,9 +44,9 @@ class DataflowBody(FunctionBody):
             node = replace(node, control_inputs=())
         outputs = super().add(node, output_dtypes)
         if node.type in LOOPS:
-            loop_vars = set(bodies(node)[1].loop_vars)
+            var_indices = set(nested_bodies(node)[1].var_indices)
             pairs = zip(node.inputs, outputs)
-            return [y if y.index in loop_vars else x for x, y in pairs]
+            return [y if y.index in var_indices else x for x, y in pairs]
         return outputs
 
     def nodes_for(self, results: Iterable[BodyTensor]) -> list[BodyNode]:
@@ -63,10 +63,10 @@ class DataflowBody(FunctionBody):
         for node in self.nodes_for(results):
             # XLA draws other numbers than a kernel does from the same seed.
             is_xla_random = node.is_compiled and node.type.startswith("Stateless")
-            if not bodies(node) and (is_xla_random or _has_effects(node)):
+            if not nested_bodies(node) and (is_xla_random or _has_effects(node)):
                 raise UnimplementedError(
                     f"its body must be computed again, and {node.type} would not give "
-                    f"the same result: compute it outside and pass it in, {ADVICE}"
+                    f"the same result: compute it outside and pass it in, {BUILD_HINT}"
                 )
             handles += _handles(node, lambda body: body.reads)
         return _resources(handles)
@@ -79,7 +79,7 @@ class DataflowBody(FunctionBody):
     def writes(self) -> set[Resource]:
         """The resources that it may write."""
         writers = [n for n in self.nodes if n.functions or _has_effects(n)]
-        inner = (body for node in writers for body in bodies(node))
+        inner = (body for node in writers for body in nested_bodies(node))
         named = {r for body in inner for r in body.writes if isinstance(r, bytes)}
         handles = (x for node in writers for x in _handles(node, lambda b: b.writes))
         return named | _resources(handles)
@@ -89,17 +89,17 @@ class DataflowBody(FunctionBody):
         """Whether running it has no side effects."""
         return all(
             all(b.is_pure for b in inner) if inner else not _has_effects(node)
-            for node, inner in zip(self.nodes, map(bodies, self.nodes))
+            for node, inner in zip(self.nodes, map(nested_bodies, self.nodes))
         )
 
     @cached_property
-    def variables(self) -> dict[int, DType]:
+    def variable_dtypes(self) -> dict[int, DType]:
         """By index, the dtype of each variable argument that it reads."""
         reads = [
             (body_inputs(node)[i], dtype)
             for node in self.nodes
-            for body in bodies(node)
-            for i, dtype in body.variables.items()
+            for body in nested_bodies(node)
+            for i, dtype in body.variable_dtypes.items()
         ] + [
             (node.inputs[0], dtypes.from_code(node.attrs["dtype"].type))
             for node in self.nodes
@@ -108,19 +108,19 @@ class DataflowBody(FunctionBody):
         return {i: d for x, d in reads for i in _resources([x]) if isinstance(i, int)}
 
     @cached_property
-    def loop_vars(self) -> list[int]:
+    def var_indices(self) -> list[int]:
         """For a loop's body, the indices of the arguments that are not invariant."""
         return [i for i, x in enumerate(self.arguments) if self.results[i] is not x]
 
 
-def bodies(node: BodyNode) -> list[DataflowBody]:
+def nested_bodies(node: BodyNode) -> list[DataflowBody]:
     """Return the branches of an If or Case, or the cond and body of a While."""
     functions = node.functions if node.type in BRANCHES + LOOPS else []
     return list(map(DataflowBody.of_function, functions))
 
 
 def body_inputs(node: BodyNode) -> Sequence[BodyTensor]:
-    """Return the inputs that a node passes to its bodies: all but a selector."""
+    """Return the inputs that a node passes to its bodies: no predicate or index."""
     return node.inputs[1:] if node.type in BRANCHES else node.inputs
 
 
@@ -133,7 +133,7 @@ def _handles(
     node: BodyNode, used: Callable[[DataflowBody], Iterable[Resource]]
 ) -> list[BodyTensor]:
     """Return a node's resource inputs or, if it has bodies, those that they use."""
-    if not (inner := bodies(node)):
+    if not (inner := nested_bodies(node)):
         return [x for x in node.inputs if x.dtype is dtypes.resource]
     inputs = body_inputs(node)
     return [inputs[i] for body in inner for i in used(body) if isinstance(i, int)]

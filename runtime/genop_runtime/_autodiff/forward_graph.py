@@ -8,7 +8,7 @@ from .. import Call, Operation, Scope, Tensor
 from .._core.scope_stack import scope_stack
 from .._graph.graph import backend_of
 from .._graph.views import predecessors
-from .._program.bodies import BodyBackend
+from .._program.tracing import BodyBackend
 from .._values.op_traits import SAVED_RESULTS
 from .._values.traversal import reachable, topological_order
 from .backward import is_differentiable

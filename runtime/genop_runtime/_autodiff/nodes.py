@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from .. import Scope
 from .._core.scope_stack import push_scope
-from .._program.bodies import BodyBackend
 from .._program.functions import call
+from .._program.tracing import BodyBackend
 from .registry import Gradients
 
 

@@ -17,25 +17,28 @@ from functools import partial
 from .. import Function, Scope, Tensor, dtypes, protos
 from .. import _ops as ops
 from .._core.scope_stack import push_scope
-from .._program.bodies import BodyBackend
 from .._program.branches import cond
 from .._program.function_bodies import BodyNode, BodyTensor
 from .._program.inlining import Inliner
+from .._program.tracing import BodyBackend
 from ..errors import UnimplementedError
-from .dataflow import DataflowBody, bodies
+from .dataflow import DataflowBody, nested_bodies
 
 Branch = Callable[[Scope], list[Tensor]]
 
 
 def recompute(
-    body: DataflowBody, inputs: Sequence[Tensor], wanted: Sequence[BodyTensor], s: Scope
+    body: DataflowBody,
+    inputs: Sequence[Tensor],
+    outputs: Sequence[BodyTensor],
+    s: Scope,
 ) -> list[Tensor]:
-    """Add the nodes that compute `wanted` to the body being traced, and return them."""
+    """Add the nodes that compute `outputs` to the body being traced."""
     inliner = Inliner(s, inputs)
-    for node in body.nodes_for(wanted):
-        is_pure = all(each.is_pure for each in bodies(node))
+    for node in body.nodes_for(outputs):
+        is_pure = all(each.is_pure for each in nested_bodies(node))
         inliner.add(node, node.name, None if is_pure else _without_effects(node))
-    return list(map(inliner.tensor, wanted))
+    return list(map(inliner.tensor, outputs))
 
 
 def _without_effects(node: BodyNode) -> BodyNode:
@@ -51,13 +54,13 @@ def _without_effects(node: BodyNode) -> BodyNode:
 
 
 def _pure_function(function: Function) -> Function:
-    if Function not in function.bodies:
+    if Function not in function.cache:
         body, backend = DataflowBody.of_function(function), BodyBackend()
         arguments = list(map(backend.argument, function.input_dtypes))
         with push_scope(backend.scope):
             results = recompute(body, arguments, body.results, backend.scope)
-        function.bodies[Function] = backend.finish(function.name, results)
-    pure: Function = function.bodies[Function]
+        function.cache[Function] = backend.finish(function.name, results)
+    pure: Function = function.cache[Function]
     return pure
 
 
@@ -65,16 +68,16 @@ class Loop:
     """A While node as callables for `while_loop`, without its invariant values."""
 
     def __init__(self, node: BodyNode, inputs: Sequence[Tensor]) -> None:
-        self._cond, self.body = bodies(node)
+        self._cond, self.body = nested_bodies(node)
         self._inputs = inputs
-        self.loop_vars = self.body.loop_vars
-        self.initial_values = [inputs[i] for i in self.loop_vars]
+        self.var_indices = self.body.var_indices
+        self.initial_values = [inputs[i] for i in self.var_indices]
         if any(x.dtype is dtypes.resource for x in self.initial_values):
             raise UnimplementedError("a loop's resources must be loop-invariant")
 
     def arguments(self, values: Sequence[Tensor]) -> list[Tensor]:
         """Return an iteration's arguments: `values` merged with the invariant ones."""
-        current = dict(zip(self.loop_vars, values))
+        current = dict(zip(self.var_indices, values))
         return [current.get(i, x) for i, x in enumerate(self._inputs)]
 
     def condition(self, s: Scope, *values: Tensor) -> Tensor:
@@ -82,8 +85,8 @@ class Loop:
         return _to_bool(s, result)
 
     def iterate(self, s: Scope, *values: Tensor) -> list[Tensor]:
-        wanted = [self.body.results[i] for i in self.loop_vars]
-        return recompute(self.body, self.arguments(values), wanted, s)
+        outputs = [self.body.results[i] for i in self.var_indices]
+        return recompute(self.body, self.arguments(values), outputs, s)
 
 
 def run_branch(

@@ -15,7 +15,7 @@ from .._eager.tensor import EagerTensor
 from .._values.nests import flatten
 from ..errors import ArgumentTypeError
 from .backward import differentiable_outputs, is_differentiable
-from .resources import overlap, resources, written_by
+from .resources import may_alias, resources, written_by
 
 _lock = threading.RLock()
 
@@ -53,7 +53,7 @@ class _RecordedCall(Call):
         self._tape, self._position = tape, len(tape)
 
     def is_overwritten(self, handle: Tensor) -> bool:
-        return bool(self._written_later) and overlap(
+        return bool(self._written_later) and may_alias(
             resources(handle), self._written_later
         )
 

@@ -1,4 +1,4 @@
-"""Telling which resources a handle may refer to, and which a call may write."""
+"""Alias analysis: which resources a handle may refer to, and a call may write."""
 
 import re
 from collections.abc import Hashable, Iterable
@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from .. import Call, Tensor, dtypes
 from .. import _ops as ops
 from .._core.scope_stack import scope_stack
-from .._program.bodies import BodyBackend
+from .._program.tracing import BodyBackend
 from .._values.op_traits import ANONYMOUS, traits
 from .._values.traversal import reachable
 from .dataflow import DataflowBody, Resource
@@ -29,12 +29,12 @@ def resources(handle: Tensor) -> set[Hashable]:
     return found
 
 
-def overlap(first: set[Hashable], second: set[Hashable]) -> bool:
+def may_alias(first: set[Hashable], second: set[Hashable]) -> bool:
     both = first and second
     return bool(both and (first & second or UNKNOWN in first or UNKNOWN in second))
 
 
-def used_by(call: Call, used: Iterable[Resource]) -> set[Hashable]:
+def keys_of(call: Call, used: Iterable[Resource]) -> set[Hashable]:
     """Return the keys of some resources of a call's body."""
     each = (resources(call.inputs[r]) if isinstance(r, int) else [r] for r in used)
     return set().union(*each)
@@ -46,7 +46,7 @@ def written_by(call: Call) -> set[Hashable]:
     takes_handles = any(x.dtype is dtypes.resource for x in call.inputs)
     if known.is_read_only or not (takes_handles or known.call_dtype_attrs):
         return set()
-    return used_by(call, DataflowBody.of_call(call).writes)
+    return keys_of(call, DataflowBody.of_call(call).writes)
 
 
 def _sources(x: Tensor) -> list[Tensor]:

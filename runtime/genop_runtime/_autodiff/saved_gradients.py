@@ -2,9 +2,9 @@
 
 from .. import Call, Scope, Tensor, dtypes
 from .. import _ops as ops
-from .._program.bodies import BodyBackend
 from .._program.function_bodies import FunctionBody
 from .._program.inlining import Inliner
+from .._program.tracing import BodyBackend
 from .._values.op_traits import SAVED_CAPTURES, SAVED_GRADIENT, SAVED_RESULTS
 from ..errors import NotFoundError
 from .registry import Gradients

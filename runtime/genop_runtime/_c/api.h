@@ -68,6 +68,7 @@ void TF_SetAttrValueProto(TF_OperationDescription*, const char*, const void*, si
 void TF_SetAttrBool(TF_OperationDescription*, const char*, unsigned char);
 TF_Operation* TF_FinishOperation(TF_OperationDescription*, TF_Status*);
 void TF_AddOperationControlInput(TF_Graph*, TF_Operation*, TF_Operation*);
+void TF_UpdateEdge(TF_Graph*, TF_Output, TF_Input, TF_Status*);
 void TF_GraphSetTensorShape(TF_Graph*, TF_Output, const int64_t*, int, TF_Status*);
 TF_Buffer* TF_GetHandleShapeAndType(TF_Graph*, TF_Output);
 void TF_SetHandleShapeAndType(TF_Graph*, TF_Output, const void*, size_t, TF_Status*);

@@ -91,6 +91,10 @@ class CGraph(CWrapper):
         """Make `target` wait for `source`. No session may have the graph."""
         lib.TF_AddOperationControlInput(self.pointer, target, source)
 
+    def set_input(self, node: Node, index: int, source: Output) -> None:
+        """Replace one of a node's inputs. No session may have the graph."""
+        checked(lib.TF_UpdateEdge, self.pointer, source, (node, index))
+
     def find(self, name: str) -> Node | None:
         return lib.TF_GraphOperationByName(self.pointer, c_string(name)) or None
 

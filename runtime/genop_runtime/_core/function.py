@@ -35,11 +35,11 @@ class Function(ImmutableCWrapper):
     """The outer tensors that the body uses. The definition takes them last."""
     awaited: Sequence[Operation] = field(default=(), repr=False)
     """The outer operations that the body has control dependencies on."""
-    bodies: dict[type, Any] = field(
+    cache: dict[type, Any] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
-    """Its parsed forms, by class. For the runtime's own use."""
-    leaves_host: bool = field(default=False, repr=False, compare=False)
+    """Forms derived from its definition, by class. For the runtime's own use."""
+    uses_other_devices: bool = field(default=False, repr=False, compare=False)
     """Whether it or a callee places an op on a device other than the first CPU."""
 
     def check_call(

@@ -2,14 +2,15 @@
 
 Note [Lowering control flow]
 An If, Case or While is one kernel, so its ops and resources must all be on one device.
-So must a call's, on an XLA device or in a cluster. Given a private attr, TensorFlow
-lowers the node before placement: it inlines the functions, between Switch and Merge
-nodes if it is no call. They are strict, so effects stay in order, across iterations
-too. See Note [Order of stateful ops].
+The same holds for a call on an XLA device or a remote worker. Given a private attr,
+TensorFlow lowers the node before placement: it inlines a call, and turns a branch or a
+loop into TF1's Switch and Merge nodes. The functions are strict, so effects stay in
+order, across iterations too. See Note [Order of stateful ops].
 
-A lowered branch pays for the ops that it skips, and XLA cannot compile a lowered loop
-whole. So the attr is set only where a device besides the first CPU may be used. Only
-the outermost backend knows that, so it marks nested nodes too, in copies of functions.
+A lowered branch still schedules the ops of the side not taken, and XLA cannot compile a
+lowered loop whole. So the attr is set only where a device besides the first CPU may be
+used. Only the outermost backend knows that, so it sets the attr on nested nodes too, in
+renamed copies of their functions.
 """
 
 from __future__ import annotations
@@ -22,7 +23,7 @@ from typing import TYPE_CHECKING, cast
 
 from .. import dtypes, protos
 from .._c.graphs import EncodedAttr
-from .._values.names import is_host
+from .._values.names import is_default_cpu
 from .._values.op_traits import BRANCHES, CALLS, LOOPS
 from .._values.traversal import topological_order
 from ..protos.graphs import function_attrs, source_node
@@ -43,67 +44,68 @@ LOWERING_ATTRS = dict.fromkeys(BRANCHES + LOOPS, _LOWER) | dict.fromkeys(CALLS, 
 
 @cache
 def may_have_gpu() -> bool:
-    """Whether unplaced ops may go to a GPU. Listing devices would take its memory."""
+    """Whether there may be a GPU. Listing the devices would allocate its memory."""
     has_driver = any(map(os.path.exists, _GPU_DRIVERS))
     return has_driver and any(k.device_type == "GPU" for k in kernels("MatMul"))
 
 
-def may_leave_host(scope: Scope, plan: Plan, operands: Operands) -> bool:
-    """Whether an eager op that calls functions may use more than the host CPU."""
+def may_use_other_devices(scope: Scope, plan: Plan, operands: Operands) -> bool:
+    """Whether an eager op that calls functions may use more than the first CPU."""
     if len(types := cast("Context", scope.backend.owner).device_types) == 1:
         return False
     handles = (x for x in flatten_operands(operands) if x.dtype is dtypes.resource)
     devices = scope.placement.device.decode(), *(x.device for x in handles)
-    is_placed = any(function.leaves_host for function in plan.functions)
-    return is_placed or "GPU" in types or not all(map(is_host, devices))
+    is_placed = any(function.uses_other_devices for function in plan.functions)
+    return is_placed or "GPU" in types or not all(map(is_default_cpu, devices))
 
 
 def needs_outer_call(scope: Scope, op: AnyOp, plan: Plan, operands: Operands) -> bool:
-    """Whether an eager op must be lowered, which happens only within a function."""
+    """Whether to wrap an eager op in a function, since only those are lowered."""
     if not scope.backend.is_eager or op.type not in LOWERING_ATTRS:
         return False
-    if op.type in CALLS and is_host(scope.placement.device.decode()):
-        return False  # On the host, its kernel places the function's ops itself.
-    return may_leave_host(scope, plan, operands)
+    if op.type in CALLS and is_default_cpu(scope.placement.device.decode()):
+        return False  # On the CPU, its kernel places the function's ops itself.
+    return may_use_other_devices(scope, plan, operands)
 
 
-def lower(
+def request_lowering(
     op_type: bytes, attrs: Iterable[EncodedAttr], functions: Sequence[Function]
 ) -> tuple[tuple[EncodedAttr, ...], list[Function]]:
-    """Return a node's attrs and functions, with it and all nested nodes marked."""
-    marked: dict[str, Function] = {}  # By their original names, and their new ones.
+    """Return a node's attrs and functions, with the attr set at every depth."""
+    rewritten: dict[str, Function] = {}  # By their original names, and their new ones.
     for function in topological_order(functions, lambda f: f.callees.values()):
-        marked[function.name] = function
+        rewritten[function.name] = function
         definition = protos.parse("FunctionDef", function.definition)
         for node in definition.node_def:
-            _mark(node, marked)
+            _set_lowering_attr(node, rewritten)
             if function.is_stateful and "_XlaScope" not in node.attr:
                 # An XLA cluster cannot take both a handle and a callee's alias of it.
                 node.attr["_XlaScope"].s = function.name.encode()
         if definition != protos.parse("FunctionDef", function.definition):
-            marked[function.name] = _copy(function, definition, "lowered", marked)
+            rewritten[function.name] = _copy(function, definition, "lowered", rewritten)
     node = protos.new("NodeDef", op=op_type.decode())
     for name, value in attrs:
         node.attr[name.decode()].ParseFromString(value)
-    _mark(node, marked)
+    _set_lowering_attr(node, rewritten)
     encoded = ((k.encode(), v.SerializeToString()) for k, v in node.attr.items())
-    return tuple(encoded), [marked[x] for x in function_attrs(node) if x in marked]
+    called = [rewritten[x] for x in function_attrs(node) if x in rewritten]
+    return tuple(encoded), called
 
 
-def _mark(node: protos.NodeDef, marked: dict[str, Function]) -> None:
-    """Set a node's lowering attr, and make it call the marked functions."""
+def _set_lowering_attr(node: protos.NodeDef, rewritten: dict[str, Function]) -> None:
+    """Set a node's lowering attr, and make it call the rewritten functions."""
     for value in node.attr.values():
         for callee in [value.func] if value.HasField("func") else value.list.func:
-            if callee.name in marked:
-                callee.name = marked[callee.name].name
+            if callee.name in rewritten:
+                callee.name = rewritten[callee.name].name
     if (attr := LOWERING_ATTRS.get(node.op)) and attr not in node.attr:
         node.attr[attr].b = True
         if node.op in LOOPS:
             cond = node.attr["cond"].func
-            cond.name = _as_predicate(marked[cond.name], marked).name
+            cond.name = _as_predicate(rewritten[cond.name], rewritten).name
 
 
-def _as_predicate(cond: Function, marked: dict[str, Function]) -> Function:
+def _as_predicate(cond: Function, rewritten: dict[str, Function]) -> Function:
     """Return a copy of `cond` that gives a scalar bool, as a lowered loop requires."""
     definition = protos.parse("FunctionDef", cond.definition)
     [output] = definition.signature.output_arg
@@ -116,19 +118,19 @@ def _as_predicate(cond: Function, marked: dict[str, Function]) -> Function:
         node.input.append(source)
     node.attr["T"].type, output.type = output.type, dtypes.bool.code
     definition.ret[output.name] = f"{node.name}:output:0"
-    return _copy(cond, definition, "predicate", marked)
+    return _copy(cond, definition, "predicate", rewritten)
 
 
 def _copy(
     function: Function,
     definition: protos.FunctionDef,
     suffix: str,
-    marked: dict[str, Function],
+    rewritten: dict[str, Function],
 ) -> Function:
-    """Return `function` with a new definition and name, and add it to `marked`."""
+    """Return `function` with a new definition and name, and add it to `rewritten`."""
     definition.signature.name = name = f"{function.name}_{suffix}"
     called = (x for node in definition.node_def for x in function_attrs(node))
-    callees = {**function.callees, **{x: marked[x] for x in called if x in marked}}
+    callees = {**function.callees} | {x: rewritten[x] for x in called if x in rewritten}
     encoded = definition.SerializeToString(deterministic=True)
-    marked[name] = replace(function, name=name, definition=encoded, callees=callees)
-    return marked[name]
+    rewritten[name] = replace(function, name=name, definition=encoded, callees=callees)
+    return rewritten[name]

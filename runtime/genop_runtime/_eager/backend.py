@@ -13,13 +13,13 @@ from .._core.binding import flatten_operands
 from .._core.config import Config, encode_config
 from .._core.deferred import ErrorState
 from .._core.function import FunctionLibrary
-from .._core.lowering import lower, may_leave_host
+from .._core.lowering import may_use_other_devices, request_lowering
 from .._core.op import AnyOp, Op, Plan, Result
 from .._core.scope import Scope
 from .._core.tensor import Tensor
 from .._extension import with_c_implementation
 from .._values.host import Array, to_array
-from .._values.names import is_host
+from .._values.names import is_default_cpu
 from .._values.op_traits import ANONYMOUS
 from ..dtypes import DType
 from ..errors import InvalidArgumentError, UnimplementedError
@@ -65,7 +65,7 @@ class EagerBackend(Backend[EagerTensor]):
         self.recorders: tuple[Callable[[AnyOp, Plan, object, object], None], ...] = ()
         """Each is told of every op that runs, with its operands and its result."""
         self._functions = FunctionLibrary()
-        self._lower = lru_cache(lower)
+        self._request_lowering = lru_cache(request_lowering)
         self._idle: dict[object, ReusableOp] = {}
 
     def execute(
@@ -109,7 +109,11 @@ class EagerBackend(Backend[EagerTensor]):
     ) -> EagerTensor:
         owner = self.owner
         tensor = _new_tensor(scope, owner, new_handle(owner, array, dtype), dtype)
-        if name and (device := scope.placement.device) and not is_host(device.decode()):
+        if (
+            name
+            and (device := scope.placement.device)
+            and not is_default_cpu(device.decode())
+        ):
             # Unlike TFE_TensorHandleCopyToDevice, an op follows soft placement.
             idle = self._idle.pop(key := (dtype, device), None)
             copier = idle or ReusableOp(owner, b"Identity", device, ())
@@ -155,8 +159,10 @@ class EagerBackend(Backend[EagerTensor]):
         if op.has_refs or op.traits.graph_only:
             raise UnimplementedError("this op works only in a graph, not eagerly")
         attrs, functions = plan.encoded_attrs, plan.functions
-        if functions and may_leave_host(scope, plan, inputs):
-            attrs, functions = self._lower(op.c_type, attrs, tuple(functions))
+        if functions and may_use_other_devices(scope, plan, inputs):
+            attrs, functions = self._request_lowering(
+                op.c_type, attrs, tuple(functions)
+            )
         for function in functions:
             self._functions.add(function, context.add_function)
         if plan.unnamed_resource:

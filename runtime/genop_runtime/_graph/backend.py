@@ -11,7 +11,7 @@ from .._core.attrs import encode_string, encode_type
 from .._core.backend import Backend, Placement
 from .._core.binding import flatten_operands
 from .._core.function import Function
-from .._core.lowering import lower, may_have_gpu
+from .._core.lowering import may_have_gpu, request_lowering
 from .._core.op import AnyOp, Op, Plan, Result
 from .._core.operation import Operation
 from .._core.scope import NO_PLACEMENT, Scope
@@ -20,7 +20,7 @@ from .._extension import with_c_implementation
 from .._values.encoding import encode_tensor
 from .._values.fields import AttrValue
 from .._values.host import Array
-from .._values.names import is_host
+from .._values.names import is_default_cpu
 from .._values.op_traits import traits
 from .._values.shapes import Shape, ShapeLike, from_dims, to_dims
 from .._values.wire import nested
@@ -104,15 +104,17 @@ class GraphBackend(Backend[Tensor]):
     ) -> Node:
         """Add a node. The caller has held the lock since it chose the name."""
         state, (_, device, control_inputs, colocations) = self.owner, placement
-        if device and not is_host(device.decode()):
-            state.leaves_host = True
+        if device and not is_default_cpu(device.decode()):
+            state.uses_other_devices = True
             if b"XLA_" in device and not functions and _has_variants(op_type, inputs):
                 device = device.replace(b"XLA_", b"")
         is_lowered = False
         if functions:
-            state.leaves_host |= any(function.leaves_host for function in functions)
-            if is_lowered := state.leaves_host or may_have_gpu():
-                attrs, functions = lower(op_type, attrs, functions)
+            state.uses_other_devices |= any(
+                function.uses_other_devices for function in functions
+            )
+            if is_lowered := state.uses_other_devices or may_have_gpu():
+                attrs, functions = request_lowering(op_type, attrs, functions)
             for function in functions:
                 state.add_function(function)
             sources = (traits(type_of(node)) for node, _ in flatten_operands(inputs))

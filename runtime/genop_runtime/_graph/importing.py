@@ -10,7 +10,7 @@ from .._c.graphs import Node, Output
 from .._c.importing import ImportOptions, import_graph_def
 from .._core.lowering import LOWERING_ATTRS
 from .._core.package import load_imported_libraries
-from .._values.names import device_name, is_host, node_name, split_tensor_name
+from .._values.names import device_name, is_default_cpu, node_name, split_tensor_name
 from .._values.op_traits import CALLS, traits
 from ..errors import Error, InvalidArgumentError, MissingOpError, NotFoundError
 from ..protos.graphs import function_attrs, function_bodies, op_counts, rename_variable
@@ -39,7 +39,7 @@ def add_graph_def(
             _prepare_for_prefix(state, graph_def, node_name(options.prefix))
         results = import_graph_def(state, graph_def.SerializeToString(), options)
         state.imported.update(bodies)
-        state.leaves_host |= not all(map(is_host, devices))
+        state.uses_other_devices |= not all(map(is_default_cpu, devices))
     return results
 
 

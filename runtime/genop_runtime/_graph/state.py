@@ -20,7 +20,7 @@ class GraphState(CGraph):
         self.traced = FunctionLibrary()
         self.imported: set[str] = set()
         """The names of the functions that came with a GraphDef."""
-        self.leaves_host = False
+        self.uses_other_devices = False
         """Whether a node or a function names a device other than the first CPU."""
         self.shape_revision = 0
         self._parsed = FunctionLibrary()

@@ -58,7 +58,7 @@ def arguments(
     values: Sequence[object],
     labels: Sequence[str],
 ) -> list[Tensor]:
-    """Check tensors or host values against their specs, now or else in each run."""
+    """Convert and check arguments. What is unknown now is checked in each run."""
     scope, tensors = scope.sub_scope("arguments"), []  # Leave the nodes' names free.
     for spec, value, label in zip(specs, values, labels, strict=True):
         try:
@@ -71,7 +71,7 @@ def arguments(
                 )
         except Error as error:
             raise error.within(label) from None
-    # Its own node lets a run feed the given tensor without computing it.
+    # With a node between, a run can still feed the caller's tensor.
     return [ops.ensure_shape(scope, x, spec.shape) for x, spec in zip(tensors, specs)]
 
 
@@ -86,7 +86,12 @@ def build_function(
 def build_signature(
     scope: Scope, signature: Signature, graph: Graph, values: Callable[[], list[object]]
 ) -> dict[str, Tensor]:
-    """`values` checks the keys, and returns a value for each input's components."""
+    """Copy a signature's nodes into `scope`.
+
+    Args:
+        values: Returns a value for each component of each input. It is a callable so
+            that the scope can defer its errors.
+    """
     scope, outputs = checked_scope(scope, graph), dict(signature.outputs)
     try:
         scope.error_state.check()
@@ -151,7 +156,9 @@ def _pack(result: Structure, tensors: Iterator[Tensor]) -> Value:
 def _is_shared(op: Operation) -> bool:
     """Return whether all copies use the node itself: it is a source or holds state."""
     known = traits(op.type)
-    if known.is_constant or known.is_placeholder or known.is_ref_variable:
+    if known.is_constant:  # In a TF1 branch, one waits for the branch's predicate.
+        return not op.control_inputs
+    if known.is_placeholder or known.is_ref_variable:
         return True
     makes_handle = any(_is_handle(y) for y in op.outputs)
     return makes_handle and not op.inputs

@@ -14,12 +14,13 @@ from .. import protos
 from .._values.nests import flatten
 from .._values.op_traits import (
     BRANCHES,
+    LOOPS,
     OVERRIDE,
     SAVED_CAPTURES,
     SAVED_GRADIENT,
     SAVED_RESULTS,
 )
-from ..protos.graphs import data_inputs, function_attrs, output_groups
+from ..protos.graphs import data_inputs, function_attrs, output_groups, source_node
 from ..protos.objects import ObjectGraph
 from ..protos.specs import LEAF_TYPES, TensorSpec, structure
 from ..registry import op_def
@@ -31,7 +32,7 @@ class CustomGradients:
     """Finds each gradient function's captures, and modifies the model's nodes.
 
     Args:
-        handles: The graph's tensor for each variable and table, by node id.
+        handles: The graph's tensor for each variable and table, by object id.
     """
 
     def __init__(self, objects: ObjectGraph, handles: Mapping[int, str]) -> None:
@@ -51,16 +52,20 @@ class CustomGradients:
                         self._attach(node, name, gradient)
 
     def _attach(self, node: protos.NodeDef, function: str, gradient: str) -> None:
-        """Modify a node, unless a capture cannot be found or a result is composite."""
+        """Record the gradient function and its captures on a node of `function`.
+
+        If a capture cannot be found or a result is composite, the node is left as it
+        is, and differentiating it is refused.
+        """
         trace = self._objects.traces[gradient]
         results = flatten(structure(trace.output_signature), LEAF_TYPES)
-        sources = [self._source(function, node_id) for node_id in trace.bound_inputs]
+        sources = [self._capture_name(function, each) for each in trace.bound_inputs]
         if not all(sources) or any(type(y) not in _RESULT_TYPES for y in results):
             return
         inputs, count = data_inputs(node), len(node.attr["T"].list.type)
         arguments = self._functions[gradient].signature.input_arg[count:]
-        for source, node_id, argument in zip(sources, trace.bound_inputs, arguments):
-            if self._objects.kind(node_id) == "captured_tensor":
+        for source, object_id, argument in zip(sources, trace.bound_inputs, arguments):
+            if self._objects.kind(object_id) == "captured_tensor":
                 if source not in inputs:
                     node.input.insert(len(inputs), source)
                     node.attr["T"].list.type.append(argument.type)
@@ -71,17 +76,17 @@ class CustomGradients:
         node.attr[SAVED_GRADIENT].s = gradient.encode()
         node.attr[SAVED_RESULTS].list.b.extend(y is not None for y in results)
 
-    def _source(self, function: str, node_id: int) -> str:
-        """Return a capture as an edge of `function`, or as a tensor of the graph."""
-        saved = self._objects.nodes[node_id]
+    def _capture_name(self, function: str, object_id: int) -> str:
+        """Return a capture's name within `function`, or else within the graph."""
+        saved = self._objects.nodes[object_id]
         if saved.HasField("captured_tensor"):
             tensor = saved.captured_tensor
-            return self._edge(function, tensor.concrete_function, tensor.name)
-        name = saved.constant.operation or self._handles.get(node_id, "")
+            return self._input_name(function, tensor.concrete_function, tensor.name)
+        name = saved.constant.operation or self._handles.get(object_id, "")
         return name if ":" in name or not name else f"{name}:0"
 
-    def _edge(self, function: str, owner: str, tensor: str) -> str:
-        """Return the edge by which `function` has a tensor of `owner`, or ""."""
+    def _input_name(self, function: str, owner: str, tensor: str) -> str:
+        """Return the name by which `function` can use a tensor of `owner`, or ""."""
         definition = self._functions[function]
         arguments = [arg.name for arg in definition.signature.input_arg]
         if function == owner:
@@ -91,23 +96,44 @@ class CustomGradients:
             groups = output_groups(node, op_def(node.op))
             outputs = [f"{k}:{i}" for k in groups for i in range(len(groups[k]))]
             return f"{name}:{outputs[int(index)]}"
-        if function not in self._callers:
-            return ""
-        outer, call = self._callers[function]  # A branch or a loop captured the tensor.
+        # It must be an argument that every call passes it as.
+        passed = [
+            self._positions(call, name)
+            for caller, calls in self._calls.get(function, {}).items()
+            if (name := self._input_name(caller, owner, tensor))
+            for call in calls
+        ]
+        common = set.intersection(*passed) if passed else set()
+        return arguments[min(common)] if common else ""
+
+    def _positions(self, call: protos.NodeDef, name: str) -> set[int]:
+        """Return the indices of the callee's arguments that always hold this input."""
         inputs = data_inputs(call)[call.op in BRANCHES :]
-        edge = self._edge(outer, owner, tensor)
-        return arguments[inputs.index(edge)] if edge in inputs else ""
+        found = {index for index, each in enumerate(inputs) if each == name}
+        if call.op in LOOPS:
+            return {
+                i for i in found if self._is_invariant(call.attr["body"].func.name, i)
+            }
+        return found
+
+    def _is_invariant(self, body: str, index: int) -> bool:
+        """Return whether a loop's body returns an argument unchanged."""
+        function, nodes = self._functions[body], self._nodes[body]
+        name = function.ret[function.signature.output_arg[index].name]
+        while (node := nodes.get(source_node(name))) and node.op == "Identity":
+            name = node.input[0]
+        return name == function.signature.input_arg[index].name
 
     @cached_property
     def _nodes(self) -> dict[str, dict[str, protos.NodeDef]]:
         return {k: {n.name: n for n in f.node_def} for k, f in self._functions.items()}
 
     @cached_property
-    def _callers(self) -> dict[str, tuple[str, protos.NodeDef]]:
-        """For each function, one that calls it, and the node that does."""
-        return {
-            callee: (name, node)
-            for name, nodes in self._nodes.items()
-            for node in nodes.values()
-            for callee in function_attrs(node)
-        }
+    def _calls(self) -> dict[str, dict[str, list[protos.NodeDef]]]:
+        """The nodes that call a function, by its name and then their function's."""
+        calls: dict[str, dict[str, list[protos.NodeDef]]] = {}
+        for caller, nodes in self._nodes.items():
+            for node in nodes.values():
+                for callee in function_attrs(node):
+                    calls.setdefault(callee, {}).setdefault(caller, []).append(node)
+        return calls

@@ -53,19 +53,20 @@ _accessors = WeakKeyDictionary[Graph, tuple[dict[str, Accessor], ...]]()
 
 def accessor_for(session: Session, handles: Mapping[str, Tensor], key: str) -> Accessor:
     """Return a variable's accessor. A new group also takes in the other `handles`."""
-    graph, handle, by_name = session.graph, handles[key], len(session.devices()) == 1
+    graph, handle = session.graph, handles[key]
+    one_device = len(session.devices()) == 1
     with backend_of(graph).owner.lock:
-        known = _accessors.setdefault(graph, ({}, {}))[by_name]
+        known = _accessors.setdefault(graph, ({}, {}))[one_device]
         if handle.name not in known:
             dtype, _ = variable_spec(handle)
             rest = (x for x in handles.values() if x.name not in known and x != handle)
             rest = (x for x in rest if x.dtype is handle.dtype)
             alike = (x for x in rest if variable_spec(x)[0] is dtype)
-            group = [handle, *islice(alike, None if by_name else _MAX_SWITCHES)]
+            group = [handle, *islice(alike, None if one_device else _MAX_SWITCHES)]
             scope: Scope = Scope(graph).sub_scope("genop/variables")
             selector = ops.placeholder(scope, dtypes.int32, shape=[], name="position")
             value = ops.placeholder(scope, dtype, name="value")
-            build = _build_cases if by_name else _build_switches
+            build = _build_cases if one_device else _build_switches
             nodes = selector.name, value.name, *build(scope, group, selector, value)
             known |= {x.name: Accessor._make([n, *nodes]) for n, x in enumerate(group)}
         return known[handle.name]

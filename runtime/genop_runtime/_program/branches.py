@@ -14,7 +14,7 @@ from .._core.scope_stack import innermost, push_scope
 from .._values.nests import flatten, flatten_like, map_structure
 from .._values.shapes import common_shape, is_compatible
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError
-from .bodies import BodyBackend, lift_captures
+from .tracing import BodyBackend, lift_captures
 
 Key = TypeVar("Key")
 Items = TypeVarTuple("Items")

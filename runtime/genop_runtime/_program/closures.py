@@ -8,8 +8,8 @@ from .._core.attrs import Attr, as_list
 from .._core.binding import Operands
 from .._core.op import AnyOp, Op, Result
 from ..errors import UnimplementedError
-from .bodies import lift_captures
 from .functions import wrap_in_call
+from .tracing import lift_captures
 
 
 def apply(

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from typing import Self
 
 from .. import DType, Function, dtypes, protos, registry
-from .._values.op_traits import CALLS, MUST_COMPILE
+from .._values.op_traits import CALLS, MUST_COMPILE, STATEFUL_CALL
 from .._values.traversal import topological_order
 from ..errors import NotFoundError
 from ..protos.graphs import data_inputs, functions_in, output_groups, source_node
@@ -41,7 +41,7 @@ class BodyNode:
 
     @property
     def op_def(self) -> protos.OpDef:
-        return _definition(self.type, self.find_function)
+        return _find_op_def(self.type, self.find_function)
 
     @cached_property
     def functions(self) -> list[Function]:
@@ -67,21 +67,23 @@ class FunctionBody:
     @classmethod
     def of_function(cls, function: Function) -> Self:
         """Return the body of a call of `function`, which is parsed only once."""
-        if cls not in function.bodies:
+        if cls not in function.cache:
             body, attrs = cls(function.input_dtypes), call_attrs(function)
-            call = BodyNode("call", CALLS[1], attrs, body.arguments, lambda _: function)
+            call = BodyNode(
+                "call", STATEFUL_CALL, attrs, body.arguments, lambda _: function
+            )
             body.results = body.add(call, function.output_dtypes)
-            function.bodies[cls] = body
-        known: Self = function.bodies[cls]
+            function.cache[cls] = body
+        known: Self = function.cache[cls]
         return known
 
     def add(self, node: BodyNode, output_dtypes: Iterable[DType]) -> list[BodyTensor]:
         """Append a node, or the nodes that it calls, and return its outputs."""
         if node.type in CALLS:
-            # Only XLA gives a compiled call's results. A stateless call could be
-            # constant-folded without it.
+            # XLA's results can differ from the kernels', so a compiled call stays a
+            # call. It is made stateful, since constant folding would bypass XLA.
             is_kept = node.must_compile
-            node = replace(node, type=CALLS[1]) if is_kept else self._inline(node)
+            node = replace(node, type=STATEFUL_CALL) if is_kept else self._inline(node)
         self.nodes.append(node)
         return [BodyTensor(dtype, node, i) for i, dtype in enumerate(output_dtypes)]
 
@@ -91,10 +93,14 @@ class FunctionBody:
         tensors: dict[str, BodyTensor],
         call: BodyNode,
     ) -> dict[str, BodyNode | BodyTensor]:
-        """Append the nodes that `call` runs. Return them by name, and as "" its start.
+        """Append the nodes that `call` runs.
 
         Args:
-            tensors: Their inputs by edge. Their outputs are added to it.
+            tensors: Tensors by input name. The nodes' outputs are added to it.
+
+        Returns:
+            What a control input means, by name. Under "" is the NoOp that all side
+            effects wait for.
         """
         # As in a call, no side effect may happen before the arguments are ready.
         ready = *call.control_inputs, *(x for x in call.inputs if not x.dtype.is_opaque)
@@ -113,29 +119,28 @@ class FunctionBody:
 
         for name in topological_order(by_name, sources):
             proto = by_name[name]
-            op_def = _definition(proto.op, call.find_function)
+            op_def = _find_op_def(proto.op, call.find_function)
             inputs = [tensors[edge] for edge in data_inputs(proto)]
-            awaited = [added[edge[1:]] for edge in proto.input[len(inputs) :]]
+            control_inputs = [added[edge[1:]] for edge in proto.input[len(inputs) :]]
             if op_def.is_stateful or any(arg.is_ref for arg in op_def.input_arg):
-                awaited.append(start)
+                control_inputs.append(start)
             node = BodyNode(
                 *(prefix + name, proto.op, proto.attr, inputs, call.find_function),
-                *(awaited, proto.device or call.device, is_compiled),
+                *(control_inputs, proto.device or call.device, is_compiled),
             )
             groups = output_groups(proto, op_def)
             codes = [code for group in groups.values() for code in group]
             outputs = self.add(node, map(dtypes.from_code, codes))
-            # A function's edges are "node:output:index", and a graph's "node:index".
+            # A function names a tensor "node:output:index", and a graph "node:index".
             edges = [f"{name}:{k}:{i}" for k in groups for i in range(len(groups[k]))]
             for index, (edge, y) in enumerate(zip(edges, outputs)):
-                tensors[edge] = tensors.setdefault(
-                    f"{name}:{index}" if index else name, y
-                )
+                in_graph = f"{name}:{index}" if index else name
+                tensors[edge] = tensors.setdefault(in_graph, y)  # Unless it is fed.
             added[name] = self.nodes[-1] if self.nodes else node
         return added
 
     def _inline(self, call: BodyNode) -> BodyNode:
-        """Append a callee's nodes. Return a node that gives its results when done."""
+        """Append a callee's nodes. Return, unappended, the node to replace the call."""
         [callee] = call.functions
         definition = protos.parse("FunctionDef", callee.definition)
         signature = definition.signature
@@ -153,7 +158,7 @@ class FunctionBody:
 
 
 def call_attrs(function: Function) -> dict[str, protos.AttrValue]:
-    """Return the attrs of a call of `function`. No op function can set XLA's."""
+    """Return the attrs of a call of `function`, including `_XlaMustCompile`."""
     attrs = {
         "f": protos.new("AttrValue", func={"name": function.name}),
         "Tin": _types(function.input_dtypes),
@@ -167,7 +172,9 @@ def _types(items: Iterable[DType]) -> protos.AttrValue:
     return protos.new("AttrValue", list={"type": [dtype.code for dtype in items]})
 
 
-def _definition(op_type: str, find_function: Callable[[str], Function]) -> protos.OpDef:
+def _find_op_def(
+    op_type: str, find_function: Callable[[str], Function]
+) -> protos.OpDef:
     try:
         return _op_def(op_type)
     except NotFoundError:  # TF1 calls a function by using its name as the op's.

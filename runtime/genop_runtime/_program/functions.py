@@ -9,7 +9,7 @@ from .._core.attrs import as_list
 from .._core.binding import Operands, as_tensor
 from .._core.op import Op, Result
 from .._core.scope_stack import push_scope
-from .bodies import BodyBackend, lift_captures
+from .tracing import BodyBackend, lift_captures
 
 
 def function(fn: Callable[..., object], input_dtypes: Sequence[DType]) -> Function:

@@ -44,20 +44,20 @@ class Inliner:
         return self._operations[body.nodes[-1]]
 
     def add(
-        self, node: BodyNode, name: str, like: BodyNode | None = None
+        self, node: BodyNode, name: str, attrs_from: BodyNode | None = None
     ) -> list[Tensor]:
-        """Add a node and return its outputs. It takes the attrs of `like`, if given."""
-        scope, backend, like = self._scope, self._backend, like or node
-        if awaited := [self._awaited(each) for each in node.control_inputs]:
-            scope = scope.with_control_dependencies(*awaited)
+        """Add a node, optionally with another's attrs, and return its outputs."""
+        scope, backend, attrs_from = self._scope, self._backend, attrs_from or node
+        if control_inputs := list(map(self._control_input, node.control_inputs)):
+            scope = scope.with_control_dependencies(*control_inputs)
         if node.device:
             scope = scope.with_device(node.device)
         attrs = [
             (key.encode(), value.SerializeToString())
-            for key, value in like.attrs.items()
+            for key, value in attrs_from.attrs.items()
             if key not in _NOT_COPIED
         ]
-        functions = like.functions
+        functions = attrs_from.functions
         if SAVED_GRADIENT in node.attrs:
             functions = [node.find_function(node.attrs[SAVED_GRADIENT].s.decode())]
         inputs, placement = self._grouped_inputs(node), scope.placement
@@ -75,7 +75,7 @@ class Inliner:
             y.scope = self._scope
         return outputs
 
-    def _awaited(self, source: BodyNode | BodyTensor) -> Operation | Tensor:
+    def _control_input(self, source: BodyNode | BodyTensor) -> Operation | Tensor:
         if isinstance(source, BodyNode):
             return self._operations[source]
         return self.tensor(source)

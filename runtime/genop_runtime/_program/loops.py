@@ -18,9 +18,9 @@ from .._core.tensor import AnyIn, Tensor
 from .._values.names import node_name
 from .._values.shapes import Shape, common_shape
 from ..errors import ArgumentTypeError, Error, InvalidArgumentError
-from .bodies import BodyBackend, lift_captures
 from .branches import predicate
 from .functions import values_of
+from .tracing import BodyBackend, lift_captures
 
 A = TypeVar("A", bound=DType, default=Any)
 B = TypeVar("B", bound=DType, default=Any)

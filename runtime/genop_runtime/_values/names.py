@@ -47,7 +47,7 @@ def device_name(name: object) -> str:
     return checked
 
 
-def is_host(device: str) -> bool:
+def is_default_cpu(device: str) -> bool:
     """Whether a device's name is empty, or means this process's first CPU."""
     return bool(_HOST.fullmatch(device))
 

@@ -18,7 +18,8 @@ SAVED_CAPTURES = "_genop_gradient_captures"
 SAVED_RESULTS = "_genop_gradient_results"
 """For each of the node's inputs, whether that function returns a gradient for it."""
 
-CALLS = "PartitionedCall", "StatefulPartitionedCall"
+STATEFUL_CALL = "StatefulPartitionedCall"
+CALLS = "PartitionedCall", STATEFUL_CALL
 BRANCHES = "Case", "If", "StatelessCase", "StatelessIf"
 LOOPS = "StatelessWhile", "While"
 

@@ -141,6 +141,13 @@ def test_a_tf1_signature(buildable):
     assert np.ravel(found).tolist() == [199, 4, 8 * 7 * 8]
 
 
+def test_a_tf1_branch(buildable):
+    model = rt.load_saved_model(buildable / "cond")
+    s, serve = rt.Scope(model.graph), model.signatures["serving_default"]
+    ys = [serve.build(s, x=[x])["y"] for x in (1.0, -1.0)]
+    assert np.ravel(model.session.run(ys)).tolist() == [5, -2]
+
+
 def test_the_gradient_of_dropout_uses_the_same_mask(model, s, entries):
     x = s.constant(np.ones(200, np.float32))
     y = entries["dropout"].build(s, x=x)["y"]
@@ -203,6 +210,14 @@ def test_saved_custom_gradients(buildable, how):
         np.testing.assert_allclose(np.hstack(found), values, 1e-5, err_msg=key)
     [second] = rt.gradients(s, rt.gradients(s, ys["round"], x), x)
     assert model.session.run(second, feeds).tolist() == [7, 7, 7]
+
+
+@either_way
+def test_a_capture_that_some_call_lacks_is_refused(buildable, how):
+    _, s, x, ys = custom_results(buildable / "unpassed", how)
+    for y in ys.values():
+        with pytest.raises(rt.NotFoundError, match="custom gradient"):
+            rt.gradients(s, y, x)
 
 
 @either_way

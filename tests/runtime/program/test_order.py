@@ -10,7 +10,7 @@ import pytest
 import genop_ops as ops
 import genop_runtime as rt
 from genop_runtime._values.wire import integer, nested
-from tests.support import FIXTURES, python
+from tests.support import FIXTURES, evaluate, python
 
 
 def tensorflow_config(rewriter=b"", *, inline=False):
@@ -314,6 +314,18 @@ def test_files_are_read_in_the_order_written(s, tmp_path, config):
     (tmp_path / "same").write_text("stale")
     _, seen = rt.while_loop(s, lambda s, i, _: i < 2, body, (0, ""))
     assert rt.Session(s.graph, config=config).run(seen) == b"a1b2a2b2"
+
+
+def test_a_file_that_is_written_later_is_read_by_each_call(scope, tmp_path):
+    def append(s):
+        text = ops.read_file(s, str(tmp_path / "log"))
+        ops.write_file(s, str(tmp_path / "log"), text + "x")
+        return text
+
+    (tmp_path / "log").write_text("a")
+    f = rt.function(append, [])
+    calls = (ops.stateful_partitioned_call(scope, [], [rt.string], f) for _ in "123")
+    assert [evaluate(scope, text) for [text] in calls] == [b"a", b"ax", b"axx"]
 
 
 def test_a_dataset_that_reads_files_can_be_serialized(e):

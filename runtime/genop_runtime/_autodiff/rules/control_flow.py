@@ -13,12 +13,12 @@ from ..._values.op_traits import BRANCHES, CALLS, LOOPS
 from ..._values.traversal import reachable
 from ...errors import UnimplementedError
 from ..backward import backward_pass, is_differentiable
-from ..dataflow import ADVICE, DataflowBody, bodies
+from ..dataflow import BUILD_HINT, DataflowBody, nested_bodies
 from ..forward_graph import ForwardGraph
 from ..nodes import build_in_function
 from ..recomputation import Loop, recompute, run_branch
 from ..registry import Gradients, no_gradient, rule, rule_for, rule_name
-from ..resources import overlap, used_by
+from ..resources import keys_of, may_alias
 
 GradsByIndex = Mapping[int, Tensor]
 """Gradients, by the index of an input or an output."""
@@ -55,9 +55,9 @@ def _(s: Scope, call: Call, inlined: DataflowBody, dys: GradsByIndex) -> GradsBy
 @body_rule(*BRANCHES)
 def _(s: Scope, call: Call, inlined: DataflowBody, dys: GradsByIndex) -> GradsByIndex:
     [node], (selector, *inputs) = inlined.nodes, call.inputs
-    variables = inlined.variables
+    variables = inlined.variable_dtypes
     needed = [i - 1 for i in _needed_inputs(call) if i]
-    by_branch = (_active_args(b, needed, dys, loops=False) for b in bodies(node))
+    by_branch = (_active_args(b, needed, dys, loops=False) for b in nested_bodies(node))
     active = sorted(set().union(*by_branch))
     if not active:
         return {}
@@ -69,7 +69,7 @@ def _(s: Scope, call: Call, inlined: DataflowBody, dys: GradsByIndex) -> GradsBy
             for i in active
         ]
 
-    branches = [partial(branch_grads, body) for body in bodies(node)]
+    branches = [partial(branch_grads, body) for body in nested_bodies(node)]
     return dict(zip((i + 1 for i in active), run_branch(s, node, selector, branches)))
 
 
@@ -104,7 +104,7 @@ def _(s: Scope, call: Call, inlined: DataflowBody, dys: GradsByIndex) -> GradsBy
         for value, end in zip(values, final):
             value.set_shape(end.shape)
         inputs, carried = loop.arguments(values), dict(zip(active, dxs))
-        output_grads = {i: carried.pop(i) for i in loop.loop_vars if i in carried}
+        output_grads = {i: carried.pop(i) for i in loop.var_indices if i in carried}
         grads = _vjp(s, loop.body, inputs, output_grads, active)
         for i, total in carried.items():  # Sum an invariant's gradient over iterations.
             grads[i] = ops.add_n(s, [total, grads[i]]) if i in grads else total
@@ -113,7 +113,7 @@ def _(s: Scope, call: Call, inlined: DataflowBody, dys: GradsByIndex) -> GradsBy
 
     last = loop.arguments(final)
     start = [
-        dys[i] if i in dys else _zeros(s, last[i], inlined.variables.get(i))
+        dys[i] if i in dys else _zeros(s, last[i], inlined.variable_dtypes.get(i))
         for i in active
     ]
     _, *dxs = while_loop(s, lambda s, n, *_: n > 0, backward_step, [iterations, *start])
@@ -126,15 +126,15 @@ def _check_repeatable(call: Call, body: DataflowBody, reached: Iterable[int]) ->
     if call.type not in CALLS and any(y.dtype is dtypes.resource for y in wanted):
         raise UnimplementedError("read the variable itself, not a handle it returns")
     read = body.reads_for(wanted)
-    writes_them = body.writes and overlap(
-        used_by(call, read), used_by(call, body.writes)
+    writes_them = body.writes and may_alias(
+        keys_of(call, read), keys_of(call, body.writes)
     )
     handles = (call.inputs[i] for i in read if isinstance(i, int))
     if writes_them or any(map(call.is_overwritten, handles)):
         writer = "it" if writes_them else "a later op"
         raise UnimplementedError(
             f"its body must be computed again, but {writer} changes a variable that it "
-            f"reads: read the variable outside and use that tensor, {ADVICE}"
+            f"reads: read the variable outside and use that tensor, {BUILD_HINT}"
         )
     call.rereads = bool(read)
 
@@ -180,7 +180,8 @@ def _active_args(
     return [
         x.index
         for x in body.arguments
-        if x in active and (x.dtype is not dtypes.resource or x.index in body.variables)
+        if x in active
+        and (x.dtype is not dtypes.resource or x.index in body.variable_dtypes)
     ]
 
 

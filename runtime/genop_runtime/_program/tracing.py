@@ -4,14 +4,15 @@ Note [Order of stateful ops]
 A body must compute what it would eagerly, but TensorFlow orders nodes only by their
 edges and prunes those that no result needs. So each op with side effects gets a control
 edge from the one before it, and the last is a control output of the function. A node
-that calls a stateful function becomes its op's stateful variant, so it is never merged.
+that calls a stateful function uses the stateful form of its op (If, not StatelessIf),
+so that Grappler never deduplicates it.
 
 Grappler removes a control edge that a path of other edges implies. That path may cross
 a call, and breaks if the call is later inlined or an If loses an unused input. So every
 function is strict: its first effect waits for all its arguments, and its results wait
-for its last effect or, if it has none, for the arguments. The first result is then its
-control output, since a control edge from an inlined call waits only for those. A loop's
-body need not be strict, since the loop's condition runs before and after it.
+for its last effect. Without effects, the results wait for the arguments, and the first
+result is a control output: a control edge from an inlined call waits only for those.
+A loop's body need not be strict, since the loop's condition runs before and after it.
 """
 
 import re
@@ -33,7 +34,7 @@ from .._values.shapes import Shape, ShapeLike
 from ..registry import op_def
 
 BodyPath = tuple[int, ...]
-"""A body's index among its siblings, at each level. It is the same on a retrace."""
+"""Identifies a nested body across retraces: its index in each enclosing body."""
 
 
 class BodyBackend(GraphBackend):
@@ -54,7 +55,8 @@ class BodyBackend(GraphBackend):
         self.captures: dict[Tensor, Tensor] = {}
         """The placeholder for each outer tensor that the body uses."""
         self.awaited: dict[Operation, None] = {}  # Control inputs from outside.
-        self._uses_state = False
+        self._file_reads: list[Node] = []
+        self._uses_state = False  # Other than by reading files.
         self.path: BodyPath = path or ()
         self.loop_shapes: dict[BodyPath, list[Shape | None]] = {}
         """The loop variables' shapes from earlier traces, shared by nested bodies."""
@@ -112,10 +114,6 @@ class BodyBackend(GraphBackend):
         if op.traits.is_placeholder and (outer := self.outer) and not operands:
             # Feeds reach only the outermost graph.
             return outer.backend.execute(outer, op, plan, name, ())
-        # GuaranteeConst is stateful, so it keeps the read from being constant-folded.
-        # An otherwise stateless function omits it, so its dataset can be serialized.
-        if op.traits.reads_files and (self.outer or self._uses_state):
-            operands = ops.guarantee_const(scope, operands[0]), *operands[1:]
         return super().execute(scope, op, plan, name, operands)
 
     def add(
@@ -129,17 +127,22 @@ class BodyBackend(GraphBackend):
     ) -> Node:
         # Only the graph that calls the body needs their definitions registered.
         self.owner.traced.update((function.name, function) for function in functions)
-        self.owner.leaves_host |= any(function.leaves_host for function in functions)
+        self.owner.uses_other_devices |= any(
+            function.uses_other_devices for function in functions
+        )
         op_type = node_type(op_type, functions, may_fold=True)
-        calls_state = any(function.is_stateful for function in functions)
-        if not (calls_state or has_effects(op_type.decode())):
+        calls_stateful = any(function.is_stateful for function in functions)
+        if not (calls_stateful or must_be_ordered(op_type.decode())):
             return super().add(placement, op_type, name, inputs, attrs)
         control_inputs = dict.fromkeys(placement.control_inputs + self._last_effect)
         placement = placement._replace(control_inputs=tuple(control_inputs))
         node = super().add(placement, op_type, name, inputs, attrs)
         self._first_effect = self._first_effect or node
         self._last_effect = (self.operation(node),)
-        self._uses_state |= not traits(op_type.decode()).reads_files
+        if traits(op_type.decode()).reads_files:
+            self._file_reads.append(node)
+        else:
+            self._uses_state = True
         return node
 
     def finish(
@@ -157,11 +160,13 @@ class BodyBackend(GraphBackend):
             results: Tensors of this body.
             captures: The captures to take, if sibling bodies must all take the same.
             is_loop_body: Return the captures too, as a While requires.
-            identity: The op that passes each result on once the function is done.
+            identity: Adds the node that returns a result after the last effect.
         """
         captures = tuple(self.captures if captures is None else captures)
         inputs = [*self._arguments, *(self.capture(self.scope, x) for x in captures)]
         state = self.owner
+        if self.outer or self._uses_state:  # Else a dataset could not serialize it.
+            self._keep_file_reads()
         if is_loop_body:
             results = [*results, *inputs[len(self._arguments) :]]
         else:
@@ -193,13 +198,21 @@ class BodyBackend(GraphBackend):
             is_stateful,
             captures,
             tuple(self.awaited),
-            state.leaves_host,
+            state.uses_other_devices,
         )
 
     def ensure_run(self, returned: Iterable[object]) -> None:
         """Make the operations among `returned` run on every call."""
         if operations := [item for item in returned if isinstance(item, Operation)]:
             ops.no_op(self.scope.with_control_dependencies(*operations))
+
+    def _keep_file_reads(self) -> None:
+        """Pass each filename through a stateful op, to prevent constant folding."""
+        state = self.owner
+        for read in self._file_reads:
+            name, path = state.fresh_name(b"GuaranteeConst"), state.inputs(read)[:1]
+            guard = state.add_node(b"GuaranteeConst", name, path, (), b"", (), ())
+            state.set_input(read, 0, (guard, 0))
 
     def _strict_scope(self, inputs: Sequence[Tensor], result_count: int) -> Scope:
         """Make the first effect wait for `inputs`, and return the results' scope."""
@@ -226,7 +239,7 @@ class BodyBackend(GraphBackend):
 
 
 @cache
-def has_effects(op_type: str) -> bool:
+def must_be_ordered(op_type: str) -> bool:
     """Whether an op must be kept and ordered. See Note [Order of stateful ops]."""
     if traits(op_type).reads_files:
         return True
