@@ -27,7 +27,7 @@ generate: $(INSTALLED) $(SPEEDUPS)
 	$(BIN)/genop generate
 
 test: generate
-	$(PYTEST) --dist loadfile -m "not sweep"
+	$(PYTEST) --dist loadfile -m "not (sweep or slow)"
 
 # Gradients and models are slow to test, and reach the extension only through the rest.
 test-pure: generate
@@ -40,7 +40,7 @@ test-device: generate
 		--device $(DEVICE) $(addprefix tests/runtime/,values core eager program autodiff models)
 
 sweep: generate
-	$(PYTEST) -m sweep
+	$(PYTEST) -m "sweep or slow"
 
 coverage: generate
 	$(PYTEST) --dist loadfile -m "not sweep" --cov --cov-report term --cov-report html

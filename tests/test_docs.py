@@ -101,6 +101,7 @@ def runnable_pages():
             yield pytest.param(page, marks=marks, id=name_of(page))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [*runnable_pages()])
 def test_code_blocks(page, models, zero_out, tmp_path):
     if page.parent != TUTORIALS:  # Those start from an empty folder.

@@ -7,7 +7,7 @@ import pytest
 from genop_runtime.library import wheel_folder
 from tests.support import FIXTURES, genop, python, run
 
-pytestmark = pytest.mark.wheel
+pytestmark = [pytest.mark.wheel, pytest.mark.slow]
 PRELUDE = """
         import numpy as np, pytest, bare_ops, genop_ops as ops, genop_runtime as rt
         s, e = rt.Scope(), rt.EagerScope()

@@ -195,6 +195,7 @@ def test_choosing_entry_points_and_graphs(cli, client, zoo):
         assert why in cli("client", *arguments, "--out", "none", status=2).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("checker", ["mypy", "pyright"])
 def test_checkers_reject_misuse_and_nothing_else(cli, zoo, awkward, tmp_path, checker):
     models = {name: zoo / name for name in ("composite", "hub", "text")}

@@ -2,10 +2,14 @@ import importlib.util
 import shutil
 from pathlib import Path
 
+import pytest
+
 from tests.support import compile_op, genop, python
 
 TEXT = Path(importlib.util.find_spec("tensorflow_text").origin).parent
 TEXT_LIBRARIES = sorted(TEXT.glob("python/**/_*.so"))
+
+pytestmark = pytest.mark.slow
 
 
 def test_package_and_library_move_together(zero_out, tmp_path):

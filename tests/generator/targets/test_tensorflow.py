@@ -12,7 +12,7 @@ import pytest
 from tests.generator.targets.test_custom_ops import TEXT_LIBRARIES
 from tests.support import ROOT, compile_op, genop, python, run
 
-pytestmark = pytest.mark.wheel
+pytestmark = [pytest.mark.wheel, pytest.mark.slow]
 
 PROGRAMS = Path(__file__).with_name("programs")
 TARGET = "generate", "--target", "tensorflow"

@@ -151,6 +151,7 @@ def in_subprocess(code, **options):
     return python(f"from {__name__} import *; {code}", env=settings, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [workload.__name__ for workload in WORKLOADS])
 def test_interrupts(name):
     assert noise(in_subprocess(f"check({name})")) == ""

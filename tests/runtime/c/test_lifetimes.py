@@ -187,6 +187,7 @@ def test_fork_and_spawn():
     assert kept[4]().sum() == -20_000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", soak.WORKLOADS)
 def test_memory_stays_flat(name):
     python(f"from tests.runtime import soak; assert soak.is_flat({name!r}, 0.1)")

@@ -85,6 +85,7 @@ def test_a_clash_of_cpp_runtimes_is_explained(tmp_path):
     assert "LD_LIBRARY_PATH" in python(USE, env={VARIABLE: path}, status=1).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.wheel
 @pytest.mark.parametrize("order", ["{tf}; {us}; {tf}", "{us}; {tf}; {us}"])
 def test_sharing_a_process_with_tensorflows_python(order):
@@ -92,6 +93,7 @@ def test_sharing_a_process_with_tensorflows_python(order):
     python(order.format(tf=theirs, us=USE))
 
 
+@pytest.mark.slow
 @pytest.mark.wheel
 @pytest.mark.parametrize(
     "code", [f"import tensorflow; {USE}", f"{USE}; import tensorflow"]

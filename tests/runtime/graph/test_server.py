@@ -80,6 +80,7 @@ def run_parameter_servers():
         check_order(seed, tasks, new_session)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("main", [run_cluster, run_parameter_servers])
 def test_a_cluster(main):
     unshare = "unshare", "--map-root-user", "--net"

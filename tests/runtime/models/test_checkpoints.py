@@ -90,6 +90,7 @@ def test_a_state_file_comes_before_a_model_beside_it(models, tmp_path):
     assert "step" not in rt.read_checkpoint(folder / "saved_model.pb")
 
 
+@pytest.mark.slow
 def test_tensorflow_follows_a_write_and_finds_the_same_dtypes(
     stored, expected, tmp_path
 ):

@@ -128,6 +128,7 @@ def test_a_loaded_graph_can_be_run_and_saved(zoo, tmp_path):
     assert_same(own(words=WORDS)["ids"], serve(words=WORDS)["ids"] + 1)
 
 
+@pytest.mark.slow
 def test_tensorflow_loads_all_that_genop_writes(zoo, tmp_path, s):
     rt.write_checkpoint(tmp_path / "arrays", ARRAYS)
     assert_same(dict(rt.read_checkpoint(tmp_path / "arrays")), ARRAYS)
@@ -298,6 +299,7 @@ KILLED = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["checkpoint", "model"])
 def test_a_killed_save_leaves_the_old_or_the_new(zoo, tmp_path, kind):
     statuses = python(KILLED, kind, zoo / "effects", cwd=tmp_path).stdout.split()

@@ -6,6 +6,7 @@ from genop_runtime._values import fields
 from tests.support import python
 
 
+@pytest.mark.slow
 @pytest.mark.wheel
 def test_field_numbers_match_tensorflows():
     code = """
