@@ -9,6 +9,7 @@ import sysconfig
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from packaging.tags import mac_platforms
 
 TENSORFLOW = [  # Arm has no tensorflow-cpu.
     "tensorflow-cpu==2.22.*; "
@@ -34,5 +35,11 @@ class BuildHook(BuildHookInterface):  # type: ignore[type-arg]
         for program in ["tools/runtime_ops.py"], ["-c", GENERATE]:
             subprocess.run([sys.executable, *program], cwd=self.root, check=True)
         if not compiling.returncode:
-            platform = re.sub(r"\W", "_", sysconfig.get_platform())
-            build_data.update(pure_python=False, tag=f"cp311-abi3-{platform}")
+            build_data.update(pure_python=False, tag=f"cp311-abi3-{platform_tag()}")
+
+
+def platform_tag() -> str:
+    platform = sysconfig.get_platform()
+    if "universal" in platform:  # On macOS, `cc` compiles for this machine alone.
+        return next(mac_platforms())
+    return re.sub(r"\W", "_", platform)

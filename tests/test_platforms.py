@@ -13,7 +13,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from genop_runtime.library import VARIABLE, locate
-from hatch_build import BuildHook
+from hatch_build import BuildHook, platform_tag
 from tests.support import FIXTURES, ROOT, run
 
 PLATFORMS = {
@@ -64,6 +64,12 @@ def test_the_library_is_found_among_a_wheels_files(wheel, tmp_path, monkeypatch)
     assert "tensorflow" not in sys.modules
     [library] = tmp_path.glob("tensorflow/libtensorflow_cc*")
     assert locate().path == str(library)
+
+
+def test_a_mac_wheel_is_tagged_for_the_machine_that_built_it(monkeypatch):
+    monkeypatch.setattr(sysconfig, "get_platform", lambda: "macosx-10.9-universal2")
+    monkeypatch.setattr("platform.mac_ver", lambda: ("14.5", ("", "", ""), "arm64"))
+    assert platform_tag() == "macosx_14_0_arm64"
 
 
 def test_the_build_can_generate_before_genop_is_installed(tmp_path):

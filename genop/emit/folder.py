@@ -37,7 +37,12 @@ class OutputFolder:
         # Modules are known by their names too, in case the manifest was lost.
         known = {path.name for path in self.path.glob("_[a-z].py")}
         known.update(self.manifest.files, self.manifest.pending)
-        found |= dict.fromkeys(filter(self.is_generated, known - files.keys()), "stale")
+        by_case = {name.lower(): self.path / name for name in files}
+        for name in filter(self.is_generated, known - files.keys()):
+            # On macOS, a name that changed only in case still means the wanted file.
+            wanted = by_case.get(name.lower())
+            if not (wanted and wanted.exists() and wanted.samefile(self.path / name)):
+                found[name] = "stale"
         return dict(sorted(found.items()))
 
     def is_generated(self, name: str) -> bool:

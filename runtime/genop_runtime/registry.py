@@ -115,7 +115,8 @@ def is_custom(op_type: str) -> bool:
 
 
 def _load_error(error: Error, path: object, version: str) -> Error:
-    if "undefined symbol" in str(error) or "libtensorflow_framework" in str(error):
+    signs = "undefined symbol", "symbol not found", "libtensorflow_framework"
+    if any(sign in str(error).lower() for sign in signs):
         return FailedPreconditionError(
             f"{path} was built for another TensorFlow than the loaded {version}, or "
             f"lacks a library that it needs: rebuild it against this one ({error})"

@@ -8,7 +8,8 @@ import sys
 
 import pytest
 
-from genop.emit.manifest import NOTICE
+from genop.emit.folder import OutputFolder
+from genop.emit.manifest import NOTICE, Manifest
 from genop_runtime import folders
 from tests.generator.conftest import OPS
 from tests.support import genop, python, run, snapshot
@@ -39,6 +40,15 @@ def test_stale_files_go_and_others_files_stay(generate, pkg, monkeypatch, can_ex
     files = snapshot(pkg)
     assert "_i.py" not in files and {"_w.py", "_copy.py", "notes/mine.txt"} < set(files)
     assert sorted(os.listdir(pkg.parent)) == ["ops.pbtxt", "pkg"]
+
+
+def test_a_file_whose_name_changed_only_in_case_is_kept(tmp_path):
+    (tmp_path / "Abs.md").write_text(NOTICE)
+    folder = OutputFolder(tmp_path, Manifest(files={"Abs.md": ""}))
+    wanted = {"abs.md": NOTICE.encode()}
+    assert folder.differences(wanted) == {"Abs.md": "stale", "abs.md": "missing"}
+    os.link(tmp_path / "Abs.md", tmp_path / "abs.md")  # One file, as it is on macOS.
+    assert folder.differences(wanted) == {}
 
 
 def test_check_names_what_differs_and_writes_nothing(generate, pkg):
@@ -97,6 +107,7 @@ KILL_BEFORE_STEP = """
 """
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_step(generate, pkg):
     """Kills the run before its first change to the disk, then its second, and so on."""
     (ops := pkg.with_name("ops.pbtxt")).write_text(OPS)
@@ -168,6 +179,7 @@ def test_any_run_repairs_runs_that_were_killed_in_place(cli, repository):
     assert seen == {(b"mine", b"old"), (b"mine", b"new"), (b"mine", b"new", b"new")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "mount",
     [
