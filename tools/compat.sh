@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
-# Runs the runtime's tests, with wrappers generated from TensorFlow 2.22, on other
-# libraries and Pythons, and on the lowest versions that pyproject.toml declares:
-# `tools/compat.sh [wheel-2.15] [conda-2.19] [python-3.13] [lowest]`.
-# micromamba supplies each Python, and the standalone library.
+# Runs the tests on other libraries, Pythons and processors, and on the lowest versions
+# that pyproject.toml declares: `tools/compat.sh [NAME...]`. docs/contributing.md has the
+# names. micromamba supplies each Python but Arm's, and the standalone library.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 work=$PWD/build/compat
@@ -10,7 +9,7 @@ work=$PWD/build/compat
 # Built with the library of .venv, so that the build needs no download of its own.
 library=$(.venv/bin/python -c "from genop_runtime.library import *; print(locate().path)")
 rm -rf "$work/dist"  # A wheel's name depends on whether it has the extension.
-GENOP_LIBTENSORFLOW=$library .venv/bin/hatchling build -t wheel -d "$work/dist"
+GENOP_LIBTENSORFLOW=$library .venv/bin/hatchling build -t sdist -t wheel -d "$work/dist"
 wheel=$(ls "$work"/dist/*.whl)
 
 # prepare NAME CONDA_PACKAGES PIP_PACKAGES
@@ -23,13 +22,26 @@ prepare() {
 
 check() {
   "$python" -m pytest --quiet --numprocesses auto --maxprocesses 2 --dist loadfile \
-    -m "not sweep" tests/runtime "$@"
+    -m "not sweep" "$@"
 }
 
 # As an oracle, 2.15 lacks two ops' gradients, and its Keras 2 gives other names.
 check_oldest() {
-  check -k "not (Softsign or AdjustContrastv2 or test_a_signature_call_loads_nothing_else \
+  check tests/runtime -k "not (Softsign or AdjustContrastv2 \
+    or test_a_signature_call_loads_nothing_else \
     or test_variables_are_found_by_path_or_name or test_updates_through_handles)"
+}
+
+# The sdist is built under emulation, with a cross compiler for the extension.
+check_arm() {
+  python=$work/arm/bin/python
+  [ -x "$python" ] || tools/arm_python.sh "$work/arm"
+  local pip=(.venv/bin/pip --python "$python" install --quiet --no-compile)
+  CC=aarch64-linux-gnu-gcc CFLAGS="-Werror -I$work/arm/root/usr/include" \
+    "${pip[@]}" "$(ls "$work"/dist/*.tar.gz)[cpu]" hypothesis pytest pytest-xdist
+  .venv/bin/python -m compileall -qq -j 0 "$work/arm/lib" "$work/arm/root/usr/lib/python3.11" || true
+  (cd "$work" && "$python" -m genop doctor)
+  GENOP_TEST_EXPORTER=$PWD/.venv/bin/python check tests/runtime -m "not (sweep or slow)"
 }
 
 # Each dependency, and this machine's TensorFlow, pinned to its floor.
@@ -48,7 +60,7 @@ for line in project["dependencies"] + project["optional-dependencies"]["cpu"]:
 PYTHON
 }
 
-[ $# -gt 0 ] || set -- wheel-2.15 conda-2.19 python-3.13 lowest
+[ $# -gt 0 ] || set -- wheel-2.15 conda-2.19 python-3.{12,13,14} lowest arm
 for target; do
   echo "== $target"
   case $target in
@@ -57,10 +69,12 @@ for target; do
       check_oldest ;;
     conda-2.19)
       prepare "$target" "python=3.11 libtensorflow=2.19.*=cpu*" ""
-      GENOP_TEST_EXPORTER=$PWD/.venv/bin/python check -m "not (sweep or wheel)" ;;
-    python-3.13)
-      prepare "$target" python=3.13 "tensorflow-cpu==2.22.*"
-      check ;;
+      GENOP_TEST_EXPORTER=$PWD/.venv/bin/python check tests/runtime -m "not (sweep or wheel)" ;;
+    python-3.*)
+      prepare "$target" "${target/-/=}" "tensorflow-cpu==2.22.*"
+      check tests/runtime tests/generator -m "not (sweep or slow)" ;;
+    arm)
+      check_arm ;;
     lowest)
       pins=$(floors)
       prepare "$target" python=3.11 "$pins"
