@@ -22,6 +22,7 @@ SKIPPED = {
         "test_a_program_on_the_first_cpu_is_not_lowered",
         "test_no_update_starts_before_every_gradient",
     ],
+    "only the CPU can reshape a handle": [r"any_alias_is_seen\[eager-reshape"],
     "it runs a subprocess, which has no such device": [
         "test_tensorflow_loads_all_that_genop_writes",
         "test_a_killed_save",
@@ -43,6 +44,8 @@ SKIPPED_ON_XLA = {
         "test_equal_calls_of_a_stateful_function_are_not_merged",
         "test_threads_may_make_the_first_calls",
     ],
+    "XLA inverts a singular matrix to NaN": ["the_hessian_of_a_singular_determinant"],
+    "XLA's iterators crash, in TensorFlow's Python too": ["restarted_iterator"],
     "XLA's ConjugateTranspose corrupts memory": ["test_factorizations"],
     "compiling each op takes too long": [
         r"test_case\[(?!(MatMul|Conv2D|Softmax|Mean|ResourceGather|StridedSlice)-)",

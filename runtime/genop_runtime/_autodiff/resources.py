@@ -22,8 +22,7 @@ def resources(handle: Tensor) -> set[Hashable]:
     found: set[Hashable] = set()
     for x in reachable([handle], _sources):
         if x.scope.backend.is_eager:
-            text = ops.string_format(x.scope, [x], template="%s", summarize=-1).numpy()
-            found.update(_NAME.findall(text) or [UNKNOWN])
+            found.update(_names(x) or [UNKNOWN])
         elif not _sources(x) and x.dtype is dtypes.resource:
             found.add(_key(x))
     return found
@@ -47,6 +46,15 @@ def written_by(call: Call) -> set[Hashable]:
     if known.is_read_only or not (takes_handles or known.call_dtype_attrs):
         return set()
     return keys_of(call, DataflowBody.of_call(call).writes)
+
+
+def _names(handles: Tensor) -> list[bytes]:
+    """Return the names that eager handles have in their resource manager."""
+    cpu = handles.scope.with_device("/cpu:0")
+    # An op runs where its first resource is, and only the CPU has this kernel.
+    first = ops.var_handle_op(cpu, dtypes.bool, [])
+    text = ops.string_format(cpu, [first, handles], template="%s%s", summarize=-1)
+    return _NAME.findall(text.numpy())[1:]
 
 
 def _sources(x: Tensor) -> list[Tensor]:

@@ -49,12 +49,13 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
     """A factor's derivative is the product of those before it and those after it."""
     x, reduced = call.inputs
     rank = ops.rank(s, x)
-    groups = ops.cast(s, axis_mask(s, reduced, rank), dtypes.int32)
+    is_reduced = axis_mask(s, reduced, rank)
+    groups = ops.cast(s, is_reduced, dtypes.int32)
     axes = ops.range(s, 0, rank, 1)
     order = ops.concat_v2(s, ops.dynamic_partition(s, axes, groups, 2), 0)
     transposed = ops.transpose(s, x, order)
-    matrix_shape = ops.unsorted_segment_prod(s, shape_of(s, x), groups, 2)
-    rows = ops.reshape(s, transposed, matrix_shape)
+    sizes = ops.select_v2(s, ops.pack(s, [~is_reduced, is_reduced]), shape_of(s, x), 1)
+    rows = ops.reshape(s, transposed, ops.prod(s, sizes, 1))
     before = ops.cumprod(s, rows, 1, exclusive=True)
     after = ops.cumprod(s, rows, 1, exclusive=True, reverse=True)
     others = ops.reshape(s, before * after, shape_of(s, transposed))
