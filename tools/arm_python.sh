@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Makes FOLDER a virtual environment of Debian's aarch64 Python, run by qemu's user-mode
-# emulation: `tools/arm_python.sh FOLDER`. It needs apt and qemu-user-static, but not root.
+# emulation: `tools/arm_python.sh FOLDER`. Its `cc` and `g++` compile for aarch64. It needs
+# apt, qemu-user-static and g++-aarch64-linux-gnu, but not root.
 set -euo pipefail
 mkdir -p "$1"/{bin,apt/lists/partial,apt/archives/partial}
 folder=$(realpath "$1")
@@ -21,4 +22,10 @@ cat >"$folder/bin/python" <<SCRIPT
 #!/bin/sh
 exec qemu-aarch64-static -L "$root" -0 "\$0" "$root/usr/bin/python3" "\$@"
 SCRIPT
-chmod +x "$folder/bin/python"
+for names in cc:gcc g++:g++; do
+  cat >"$folder/bin/${names%:*}" <<SCRIPT
+#!/bin/sh
+exec aarch64-linux-gnu-${names#*:} -idirafter "$root/usr/include" "\$@"
+SCRIPT
+done
+chmod +x "$folder"/bin/*

@@ -32,16 +32,17 @@ check_oldest() {
     or test_variables_are_found_by_path_or_name or test_updates_through_handles)"
 }
 
-# The sdist is built under emulation, with a cross compiler for the extension.
 check_arm() {
-  python=$work/arm/bin/python
+  local python=$work/arm/bin/python
+  local -x PATH=$work/arm/bin:$PATH GENOP_TEST_EXPORTER=$PWD/.venv/bin/python
   [ -x "$python" ] || tools/arm_python.sh "$work/arm"
   local pip=(.venv/bin/pip --python "$python" install --quiet --no-compile)
-  CC=aarch64-linux-gnu-gcc CFLAGS="-Werror -I$work/arm/root/usr/include" \
-    "${pip[@]}" "$(ls "$work"/dist/*.tar.gz)[cpu]" hypothesis pytest pytest-xdist
-  .venv/bin/python -m compileall -qq -j 0 "$work/arm/lib" "$work/arm/root/usr/lib/python3.11" || true
+  "${pip[@]}" "$(ls "$work"/dist/*.tar.gz)[cpu]" hypothesis markdown-it-py pytest pytest-xdist pyyaml
+  # Bytecode is the same on every processor, and slow to compile under emulation.
+  .venv/bin/python -m compileall -qq -j 0 "$work"/arm/{lib,root/usr/lib/python3*} || true
   (cd "$work" && "$python" -m genop doctor)
-  GENOP_TEST_EXPORTER=$PWD/.venv/bin/python check tests/runtime -m "not (sweep or slow)"
+  check tests/runtime -m "not (sweep or slow)"
+  check tests/test_docs.py::test_examples
 }
 
 # Each dependency, and this machine's TensorFlow, pinned to its floor.
