@@ -171,16 +171,16 @@ def filled_table(s):
     return ops.lookup_table_find_v2(filled, table, "a", MISSING)
 
 
-@pytest.mark.parametrize(
-    "make",
-    [
-        restarted_iterator,
-        filled_table,
-        lambda s: call(s, restarted_iterator),
-        lambda s: call(s, filled_table),
-        lambda s: call(s, lambda s: rt.Variable(s, np.int64(10)).read(s)),
-    ],
-)
+SET_UP_BY_EACH_CALL = {
+    "restarted_iterator": restarted_iterator,
+    "filled_table": filled_table,
+    "called restarted_iterator": lambda s: call(s, restarted_iterator),
+    "called filled_table": lambda s: call(s, filled_table),
+    "variable": lambda s: call(s, lambda s: rt.Variable(s, np.int64(10)).read(s)),
+}
+
+
+@pytest.mark.parametrize("make", SET_UP_BY_EACH_CALL.values(), ids=SET_UP_BY_EACH_CALL)
 def test_a_resource_that_each_call_sets_up_has_nothing_to_save(s, tmp_path, make):
     assert reloaded(rt.Session(s.graph), make(s), tmp_path) == 10
 
