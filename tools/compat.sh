@@ -73,6 +73,7 @@ for target; do
       GENOP_TEST_EXPORTER=$PWD/.venv/bin/python check tests/runtime -m "not (sweep or wheel)" ;;
     python-3.*)
       prepare "$target" "${target/-/=}" "tensorflow-cpu==2.22.*"
+      "$python" -m pip install --quiet --no-deps "tensorflow-text==2.22.*"
       check tests/runtime tests/generator -m "not (sweep or slow)" ;;
     arm)
       check_arm ;;

@@ -9,6 +9,7 @@ import tensorflow as tf
 import tf_ops as ops
 
 from genop.ops.spelling import function_name
+from genop.targets.python.names import constant_name
 from tests.generator.targets.programs.support import same
 
 warnings.simplefilter("ignore", DeprecationWarning)
@@ -21,7 +22,7 @@ def check_every_call_fits_its_wrapper():
         function = op_type[0].isupper() and getattr(ops, function_name(op_type), None)
         if function:
             function = inspect.unwrap(function)
-            constant = f"_{function.__name__.upper()}"
+            constant = constant_name(function.__name__)
             wrapper, seen = function.__globals__[constant], {}
             if wrapper is not inspect.unwrap(raw):
                 replaced.add(op_type)
