@@ -3,7 +3,6 @@
 import argparse
 import os
 import re
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -39,11 +38,11 @@ def main() -> None:
         os.environ.pop(variable, None)
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     measured = []
+    print(report.HEADING)
     with tempfile.TemporaryDirectory() as folder:
         for row in rows(arguments.rows, Path(folder), arguments.fastest):
-            print("measured:", row.work, file=sys.stderr)
+            print(report.table_row(row), flush=True)
             measured.append(row)
-    print(report.HEADING, *map(report.table_row, measured), sep="\n")
     if arguments.chart:
         report.draw(measured, arguments.chart)
 
