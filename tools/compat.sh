@@ -74,7 +74,8 @@ for target; do
     python-3.*)
       prepare "$target" "${target/-/=}" "tensorflow-cpu==2.22.*"
       "$python" -m pip install --quiet --no-deps "tensorflow-text==2.22.*"
-      check tests/runtime tests/generator -m "not (sweep or slow)" ;;
+      # Compiling the bindings needs the tools of .venv.
+      check tests/runtime tests/generator -m "not (sweep or slow)" -k "not compiled_bindings" ;;
     arm)
       check_arm ;;
     lowest)
