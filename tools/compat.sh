@@ -37,7 +37,8 @@ check_arm() {
   local -x PATH=$work/arm/bin:$PATH GENOP_TEST_EXPORTER=$PWD/.venv/bin/python
   [ -x "$python" ] || tools/arm_python.sh "$work/arm"
   local pip=(.venv/bin/pip --python "$python" install --quiet --no-compile)
-  "${pip[@]}" "$(ls "$work"/dist/*.tar.gz)[cpu]" hypothesis markdown-it-py pytest pytest-xdist pyyaml
+  "${pip[@]}" "$(ls "$work"/dist/*.tar.gz)[cpu]" \
+    griffelib hypothesis markdown-it-py pytest pytest-xdist pyyaml
   # Bytecode is the same on every processor, and slow to compile under emulation.
   .venv/bin/python -m compileall -qq -j 0 "$work"/arm/{lib,root/usr/lib/python3*} || true
   (cd "$work" && "$python" -m genop doctor)
