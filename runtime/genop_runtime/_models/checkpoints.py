@@ -1,10 +1,10 @@
 """Reading and writing checkpoints, with no graph."""
 
 import os
-import re
 import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, suppress
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
@@ -34,9 +34,9 @@ class Checkpoint(CWrapper, Mapping[str, Value]):
     def __init__(self, prefix: Path) -> None:
         self.prefix = prefix
         """The common prefix of its files."""
-        self._stamps = {x: _stamp(x) for x in files_to_read(prefix.absolute()).values()}
-        counts = (re.findall(r"-\d{5}-of-(\d{5})$", x.name) for x in self._stamps)
-        self._lacks_shards = any(int(n) > len(self._stamps) for x in counts for n in x)
+        by_suffix = files_to_read(prefix.absolute())
+        self._stamps = {file: _stamp(file) for file in by_suffix.values()}
+        self._is_v1 = _INDEX not in by_suffix
         aliases = ExitStack()
         weakref.finalize(self, aliases.close)
         self._literal = aliases.enter_context(literal_prefix(prefix))
@@ -82,14 +82,30 @@ class Checkpoint(CWrapper, Mapping[str, Value]):
         """Read an array. An open file keeps its values unless it is edited in place."""
         stamps = ((old, _stamp(file)) for file, old in self._stamps.items())
         changed = [(old, new) for old, new in stamps if old != new]
-        if not (self._lacks_shards or any(old[:1] == new[:1] for old, new in changed)):
-            with suppress(Error):
+        if self._is_v1:
+            trusts_reader = not changed and self._has_every_slice
+        else:
+            trusts_reader = not any(old[:1] == new[:1] for old, new in changed)
+        if trusts_reader:
+            with suppress(Error):  # It refuses some of V1's arrays.
                 return self._reader.value(name, dtype)
         if changed:
             raise NotFoundError("its files were replaced or deleted; open it again")
-        # The reader refuses some of V1's arrays, and gives a missing part as garbage.
         [tensor] = ops.restore_v2(EagerScope(), self._literal, [name], [""], [dtype])
         return tensor.numpy()
+
+    @cached_property
+    def _has_every_slice(self) -> bool:
+        """Whether all arrays are whole: V1's reader gives a missing slice as garbage.
+
+        RestoreV2 checks that, but parses the whole index again in each call.
+        """
+        names, types = list(self._names.values()), [x[0] for x in self.specs.values()]
+        try:
+            ops.restore_v2(EagerScope(), self._literal, names, [""] * len(names), types)
+        except Error:
+            return False
+        return True
 
 
 def _stamp(file: Path) -> tuple[int, ...]:

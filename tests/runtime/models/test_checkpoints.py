@@ -60,6 +60,13 @@ def test_a_v1_variable_is_joined_from_its_shards_or_refused(stored, expected):
                 checkpoint["spread"]
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_variable_saved_only_in_part_is_refused(stored, version):
+    checkpoint = rt.read_checkpoint(stored / f"first_part_v{version}")
+    with pytest.raises(rt.Error, match="cannot read 'spread'.*slice"):
+        checkpoint["spread"]
+
+
 def test_the_state_file_names_the_latest(tmp_path):
     run = tmp_path / "run"
     for step, name in enumerate(["run/ckpt", "run/best/ckpt", "other/ckpt"]):
@@ -180,9 +187,9 @@ def test_an_open_checkpoint_has_its_old_values_or_says_why_not(tmp_path, name, c
                 checkpoint[key]
 
 
-def test_a_replaced_v1_file_never_gives_new_values(stored, expected, tmp_path):
+def test_a_replaced_v1_file_never_gives_new_values(stored, tmp_path):
     checkpoint = rt.read_checkpoint(file := shutil.copy(stored / "ref/v1", tmp_path))
     os.replace(shutil.copy(stored / "resource/v1", tmp_path / "new"), file)
-    assert checkpoint["scale"] == expected["ref"][0]["scale"]
-    with pytest.raises(rt.NotFoundError, match="files were replaced"):
-        checkpoint["rows"]
+    for key in "scale", "rows":
+        with pytest.raises(rt.NotFoundError, match="files were replaced"):
+            checkpoint[key]
