@@ -63,7 +63,7 @@ def test_a_v1_variable_is_joined_from_its_shards_or_refused(stored, expected):
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_variable_saved_only_in_part_is_refused(stored, version):
     checkpoint = rt.read_checkpoint(stored / f"first_part_v{version}")
-    with pytest.raises(rt.Error, match="cannot read 'spread'.*slice"):
+    with pytest.raises(rt.Error, match=r"cannot read 'spread'.*slice"):
         checkpoint["spread"]
 
 
