@@ -62,8 +62,8 @@ class DataflowBody(FunctionBody):
         handles = []
         for node in self.nodes_for(results):
             # XLA draws other numbers than a kernel does from the same seed.
-            is_xla_random = node.is_compiled and node.type.startswith("Stateless")
-            if not nested_bodies(node) and (is_xla_random or _has_effects(node)):
+            is_xla_random = node.is_compiled and _has_stateless_random(node)
+            if is_xla_random or (not nested_bodies(node) and _has_effects(node)):
                 raise UnimplementedError(
                     f"its body must be computed again, and {node.type} would not give "
                     f"the same result: compute it outside and pass it in, {BUILD_HINT}"
@@ -127,6 +127,13 @@ def body_inputs(node: BodyNode) -> Sequence[BodyTensor]:
 def _has_effects(node: BodyNode) -> bool:
     is_stateful = node.op_def.is_stateful or any(f.is_stateful for f in node.functions)
     return is_stateful and not traits(node.type).is_read_only
+
+
+def _has_stateless_random(node: BodyNode) -> bool:
+    """Return whether a node, or any in its bodies, is a stateless random op."""
+    if inner := nested_bodies(node):
+        return any(_has_stateless_random(x) for body in inner for x in body.nodes)
+    return node.type.startswith("Stateless")
 
 
 def _handles(

@@ -132,6 +132,14 @@ def test_a_compiled_function_gives_xlas_results(model, s, entries):
     np.testing.assert_array_equal(y, entries["compiled"](x=x)["y"])
 
 
+@pytest.mark.parametrize("name", ["compiled", "compiled_loop"])
+def test_xlas_random_numbers_are_not_recomputed(s, entries, name):
+    x = s.constant([1.0, 2.0, 3.0])
+    y = entries[name].build(s, x=x)["y"]
+    with pytest.raises(rt.UnimplementedError, match="would not give the same result"):
+        rt.gradients(s, y, x)
+
+
 def test_a_tf1_signature(buildable):
     model = rt.load_saved_model(buildable / "tf1")
     s, serve = rt.Scope(model.graph), model.signatures["serving_default"]
