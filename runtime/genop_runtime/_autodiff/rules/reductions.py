@@ -84,9 +84,7 @@ def _(s: Scope, call: Call, dy: Tensor) -> Gradients:
 
     def by_recurrence(s: Scope) -> Tensor:
         """Multiply the factors before each by a weighted sum of those after it."""
-        shift, ones = 1 if reverse else -1, ops.cast(
-            s, ops.ones_like(s, x), dtypes.int32
-        )
+        shift, ones = 1 if reverse else -1, ops.fill(s, shape_of(s, x), 1)
         is_last = ops.equal(s, ops.cumsum(s, ones, axis, reverse=not reverse), 1)
 
         def following(values: Tensor) -> Tensor:
