@@ -77,7 +77,8 @@ class CGraph(CWrapper):
                 lib.TF_AddControlInput(description, other)
             for other in colocations:
                 lib.TF_ColocateWith(description, other)
-            node: Node = lib.TF_FinishOperation(unfinished.pop(), status)
+            finishing = map(list.pop, (unfinished,))
+            node: Node = next(map(lib.TF_FinishOperation, finishing, (status,)))
         except BaseException:
             for description in unfinished:
                 _abandon(description)

@@ -17,6 +17,7 @@ import pytest
 import genop_ops as ops
 import genop_runtime as rt
 from genop_runtime._c.graphs import CGraph
+from genop_runtime._core.attrs import encode_string
 from tests.runtime.soak import bytes_in_use
 from tests.support import noise, python
 
@@ -86,18 +87,20 @@ WORKLOADS = [
 ]
 
 
-def interrupt_at(line, work):
-    """Run `work`, raising at the runtime's `line`-th line. False if it has fewer."""
-    lines, raised = itertools.count(), []
+def interrupt_at(index, work, step="line"):
+    """Run `work`, raising at the runtime's `index`-th step. False if it has fewer."""
+    steps, raised = itertools.count(), []
 
     def trace(frame, event, _):
         if "genop_runtime" not in frame.f_code.co_filename:
             return None
-        if event == "line" and next(lines) == line:
+        frame.f_trace_opcodes = step == "opcode"
+        if event == step and next(steps) == index:
             raised.append(frame.f_lineno)
             raise KeyboardInterrupt
         return trace
 
+    sys._getframe().f_trace_opcodes = step == "opcode"  # Python 3.12 needs this first.
     sys.settrace(trace)
     try:
         work()
@@ -176,6 +179,22 @@ def test_a_failed_op_releases_its_inputs_without_the_cycle_collector():
     assert work()
     gc.collect()
     assert work() and gc.collect() == 0
+
+
+def interrupt_a_node_at_every_opcode():
+    value = encode_string(TEXT)
+
+    def work():
+        CGraph().add_node(b"NoOp", b"node", [], [(b"_large", value)], b"", [], [])
+
+    work()
+    before = bytes_in_use()
+    last = next(n for n in itertools.count() if not interrupt_at(n, work, "opcode"))
+    assert last > 50 and bytes_in_use() - before < LEAK
+
+
+def test_a_node_has_an_owner_between_any_two_opcodes():
+    assert noise(in_subprocess("interrupt_a_node_at_every_opcode()")) == ""
 
 
 def test_an_interrupted_node_is_not_added():
