@@ -77,6 +77,7 @@ class CGraph(CWrapper):
                 lib.TF_AddControlInput(description, other)
             for other in colocations:
                 lib.TF_ColocateWith(description, other)
+            # Popped within the call, so that no interrupt finds it without an owner.
             finishing = map(list.pop, (unfinished,))
             node: Node = next(map(lib.TF_FinishOperation, finishing, (status,)))
         except BaseException:
