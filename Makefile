@@ -2,10 +2,10 @@ PYTHON ?= python3
 DEVICE := XLA_CPU:0
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-SPEEDUPS := runtime/genop_runtime/_speedups.abi3.so
+SPEEDUPS := runtime/genop_runtime/_binding/base/_speedups.abi3.so
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
-.PHONY: all generate test test-pure test-device sweep coverage docs lint format golden
+.PHONY: all generate test test-binding test-pure test-device sweep coverage docs lint format golden
 .PHONY: bindings bench soak compat clean
 
 all: generate
@@ -19,7 +19,7 @@ $(INSTALLED): pyproject.toml
 	touch $@
 
 # Optional: without a compiler, everything runs in Python.
-$(SPEEDUPS): $(wildcard runtime/speedups/*) runtime/genop_runtime/_c/api.h | $(INSTALLED)
+$(SPEEDUPS): $(wildcard runtime/speedups/*) runtime/genop_runtime/_binding/c/api.h | $(INSTALLED)
 	-$(BIN)/python tools/speedups.py
 
 generate: $(INSTALLED) $(SPEEDUPS)
@@ -29,15 +29,23 @@ generate: $(INSTALLED) $(SPEEDUPS)
 test: generate
 	$(PYTEST) --dist loadfile -m "not (sweep or slow)"
 
+# The binding stands alone: its tests run on a copy of the runtime with no toolkit.
+test-binding: generate
+	rm -rf build/binding && mkdir -p build/binding && cp -r runtime/genop_runtime build/binding
+	rm -r build/binding/genop_runtime/_toolkit
+	PYTHONPATH=$(CURDIR)/build/binding $(BIN)/python -c "import genop_runtime as rt; assert not hasattr(rt, 'cond')"
+	PYTHONPATH=$(CURDIR)/build/binding $(PYTEST) --dist loadfile -m "not sweep" tests/runtime/binding
+
 # Gradients and models are slow to test, and reach the extension only through the rest.
 test-pure: generate
 	GENOP_PURE_PYTHON=1 $(PYTEST) --dist loadfile -m "not sweep" tests/runtime \
-		--ignore tests/runtime/autodiff --ignore tests/runtime/models
+		--ignore tests/runtime/toolkit/gradients --ignore tests/runtime/toolkit/models
 
 # A process takes most of a GPU's memory unless it is told to grow.
 test-device: generate
 	TF_FORCE_GPU_ALLOW_GROWTH=true $(PYTEST) --dist loadfile -m "not sweep" -rfE \
-		--device $(DEVICE) $(addprefix tests/runtime/,values core eager program autodiff models)
+		--device $(DEVICE) $(addprefix tests/runtime/binding/,values op_defs core running) \
+		$(addprefix tests/runtime/toolkit/,control_flow variables checkpoints gradients models)
 
 sweep: generate
 	$(PYTEST) -m "sweep or slow"
@@ -51,7 +59,7 @@ docs: generate
 
 lint: generate
 	$(BIN)/ruff check .
-	$(BIN)/black --check --quiet . generated/genop_ops/*.py runtime/genop_runtime/_ops/*.py
+	$(BIN)/black --check --quiet . generated/genop_ops/*.py
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
@@ -63,7 +71,7 @@ golden: $(INSTALLED)
 	GENOP_UPDATE_GOLDEN=1 $(BIN)/pytest --quiet tests/generator/test_golden.py
 
 bindings: $(INSTALLED)
-	$(BIN)/python tools/bindings.py runtime/genop_runtime
+	$(BIN)/python -m tools.bindings runtime/genop_runtime/_binding
 
 bench: generate
 	mkdir -p build
@@ -78,4 +86,4 @@ compat: generate
 
 clean:
 	rm -rf .venv build dist generated/genop_ops $(SPEEDUPS)
-	git clean -Xdfq runtime/genop_runtime/_ops
+	rm -rf runtime/genop_runtime/_toolkit/ops

@@ -18,6 +18,8 @@ nav:
       - custom-ops.md
       - Typed ops for TensorFlow: tensorflow.md
       - templates.md
+      - bindings.md
+      - builds.md
   - The runtime:
       - op-functions.md
       - scopes.md
@@ -43,6 +45,7 @@ nav:
       - changelog.md
       - performance.md
       - architecture.md
+      - private-interfaces.md
       - contributing.md
 
 not_in_nav: |
@@ -68,6 +71,7 @@ extra_css: [site.css]
 
 markdown_extensions:
   - attr_list
+  - sane_lists # A list that code interrupts keeps its numbers.
   - toc: {permalink: true}
   - pymdownx.arithmatex: {generic: true, inline_syntax: [dollar], block_syntax: [dollar]}
   - pymdownx.magiclink

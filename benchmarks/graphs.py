@@ -86,6 +86,20 @@ def round_trip(make: Callable[[], Any], dtype: rt.DType) -> Case:
     return comparison
 
 
+def short_loop(folder: Path) -> Comparison:
+    """A run that could be endless, and so must be interruptible."""
+    s = rt.Scope()
+    n, ours = ops.placeholder(s, rt.int32, shape=[]), rt.Session(s.graph)
+    [y] = rt.while_loop(s, lambda s, i: i < n, lambda s, i: [i + 1], [0])
+    with tf.Graph().as_default():
+        limit, theirs = raw.Placeholder(dtype=tf.int32, shape=[]), v1.Session()
+        [z] = tf.while_loop(lambda i: i < limit, lambda i: [i + 1], [0])
+    return Comparison(
+        repeated(lambda: ours.run(y, {n: 3}), 200),
+        repeated(lambda: theirs.run(z, {limit: 3}), 200),
+    )
+
+
 CASES: dict[str, Case] = {
     "add a node: AddV2": building(
         lambda s, x: lambda: ops.add_v2(s, x, x),
@@ -110,6 +124,7 @@ CASES: dict[str, Case] = {
     "prepared run": running(prepared=True, in_caller=False),
     "`Session.run`, caller's thread": running(prepared=False, in_caller=True),
     "prepared run, caller's thread": running(prepared=True, in_caller=True),
+    "`Session.run` of a three-step loop": short_loop,
     "64 MB in and out": round_trip(lambda: np.ones(2**24, np.float32), rt.float32),
     "100,000 strings in and out": round_trip(
         lambda: np.array([b"word %d" % i * (i % 5) for i in range(100_000)], object),

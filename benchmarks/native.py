@@ -3,7 +3,7 @@
 import ctypes
 from pathlib import Path
 
-from genop_runtime.library import wheel_folder
+from genop_runtime._binding.c.library import wheel_folder
 
 from .measure import Trial, run
 

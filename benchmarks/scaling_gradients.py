@@ -10,7 +10,7 @@ import genop_runtime as rt
 from .exports import exported
 from .measure import Case, Work, scaling
 
-Weights = Sequence[rt.Variable[rt.dtypes.Float32]]
+Weights = Sequence[rt.Variable[rt.Float32]]
 
 
 def chain(weights: Weights, y: rt.Tensor, s: rt.Scope) -> rt.Tensor:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+import genop_ops as ops
 import genop_runtime as rt
 
 from .exports import exported
@@ -63,6 +64,12 @@ def restore_session(folder: Path, size: int) -> Work:
     return partial(opened.restore, prefix)
 
 
+def read_v1(folder: Path, size: int) -> Work:
+    names = [f"v{number}" for number in range(size)]
+    ops.save(rt.EagerScope(), file := folder / f"v1_{size}", names, [VALUE] * size)
+    return lambda: dict(rt.read_checkpoint(file))
+
+
 def inspect(folder: Path, size: int) -> Work:
     return partial(run, sys.executable, "-m", "genop", "inspect", model(folder, size))
 
@@ -76,6 +83,7 @@ CASES: dict[str, Case] = {
         "`session.variables[key] += 1`": read_and_set,
         "`save_model`": save_session,
         "`session.restore`": restore_session,
+        "reading a V1 checkpoint": read_v1,
         "`genop inspect`": inspect,
     }.items()
 }

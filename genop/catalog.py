@@ -1,90 +1,125 @@
-"""The ops to generate: parsed, selected and documented, with a count of the rest."""
+"""The ops to generate: parsed, selected and documented, and why the rest are not."""
 
-import os
 import textwrap
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from genop_runtime.library import wheel_folder
+from genop_runtime._binding.c.library import wheel_folder
 
+from .files import relative_path
 from .messages import count, note
-from .models import graphs
-from .ops import sources
+from .models.model_files import ops_used, read_meta_graphs
+from .ops import dumps, sources
 from .ops.model import Op
 from .ops.overlays import Overlays
 from .ops.parse import UnknownDTypeError
 from .ops.sources import Source
 from .ops.spelling import function_name
 from .options import Options
+from .prose.dumped import from_records
 from .prose.reference import Reference, read_reference
 
 
 @dataclass(frozen=True)
 class Catalog:
-    source: Source
+    """The ops of one run, as a target's functions see them."""
+
     ops: Sequence[Op]
-    left_out: Counter[str]
-    """How many ops were left out, by reason."""
+    """Sorted by name."""
+    left_out: Mapping[str, str]
+    """The reason for each op that is not among them, by its name."""
     from_wheel: frozenset[str]
     """The ops whose prose came from the TensorFlow wheel."""
+    model_written: frozenset[str]
+    """The ops with some of genop's own prose."""
+    source: Source
+
+    @property
+    def tensorflow(self) -> str | None:
+        """The version that the ops came from, if it is known."""
+        return self.source.tensorflow
+
+    @property
+    def op_list(self) -> bytes:
+        """The ops' own OpDefs, as a serialized OpList."""
+        names = {op.name for op in self.ops}
+        return dumps.serialize(op for op in self.source.op_defs if op.name in names)
 
     @property
     def summary(self) -> str:
-        reasons = [f"{n:,} {reason}" for reason, n in sorted(self.left_out.items())]
+        counts = sorted(Counter(self.left_out.values()).items())
+        reasons = ", ".join(f"{n:,} {reason}" for reason, n in counts)
         kept = f"{count(len(self.ops), 'op')} from {self.source.label}"
-        return f"{kept}; left out {', '.join(reasons) or 'none'}"
+        return f"{kept}; left out {reasons or 'none'}"
 
-    def without(self, reasons: Mapping[str, str]) -> "Catalog":
-        """Return the catalog less some ops, given the reason for each by its name."""
+    def without(self, rule: Callable[[Op], str | None]) -> "Catalog":
+        """Return the catalog less the ops for which `rule` gives a reason."""
+        reasons = {op.name: why for op in self.ops if (why := rule(op))}
         ops = [op for op in self.ops if op.name not in reasons]
-        left_out = self.left_out + Counter(reasons.values())
+        left_out = dict(sorted({**self.left_out, **reasons}.items()))
         return replace(self, ops=ops, left_out=left_out)
 
 
-def build(options: Options) -> Catalog:
-    wants_wheel = options.wheel_docs and not options.op_library
-    wheel = wheel_folder() if wants_wheel else None
-    source, reference = _read(options, wheel)
+def build(options: Options, named: Sequence[str] = ()) -> Catalog:
+    """Return the selected ops. An ApiDef cannot skip those in `named` or `include`."""
+    source, reference = read(options)
     overlays = Overlays(options.api_def)
     used = _used_by_models(options.for_model, source)
-    ops, from_wheel = [], set()
-    left_out: Counter[str] = Counter()
+    ops, left_out, from_wheel, model_written = [], {}, set(), set()
     for op_def in source.op_defs:
         if reason := _reason_to_leave_out(op_def.name, options, used):
-            left_out[reason] += 1
+            left_out[op_def.name] = reason
             continue
         try:
             op = source.parse(op_def)
         except UnknownDTypeError:
             note(f"{op_def.name} needs a dtype that genop does not know.")
-            left_out["with an unknown dtype"] += 1
+            left_out[op_def.name] = "with an unknown dtype"
             continue
         if not op.summary and op.name in reference.from_wheel:
             from_wheel.add(op.name)
+        if source.is_tensorflows and reference.has_model_written(op):
+            model_written.add(op.name)
         if library := source.libraries.get(op.name):
-            op = replace(op, library=_relative(library, options.out))
+            op = replace(op, library=relative_path(library, options.out or Path()))
         op = reference.document(op, overlays, is_tensorflows=source.is_tensorflows)
-        if op.visibility == "SKIP":
-            left_out["skipped by an ApiDef"] += 1
-        else:
+        if op.visibility != "SKIP":
             ops.append(op)
+        elif is_named(op.name, [*options.include, *named]):
+            ops.append(replace(op, visibility="VISIBLE"))
+        else:
+            left_out[op.name] = "skipped by an ApiDef"
     _note_unmatched(options, overlays, source)
-    if wants_wheel and not reference.from_wheel:
-        _note_missing_prose(ops, wheel)
-    return Catalog(source, ops, left_out, frozenset(from_wheel))
+    if options.wheel_docs and not (source.libraries or reference.from_wheel):
+        _note_missing_prose(ops, wheel_folder())
+    return Catalog(
+        ops, left_out, frozenset(from_wheel), frozenset(model_written), source
+    )
 
 
-def _read(options: Options, wheel: Path | None) -> tuple[Source, Reference]:
-    """Return the ops and their prose. Uncached, both are slow, so they overlap."""
-    if options.op_library:
-        return sources.choose(options.ops, options.op_library), Reference()
-    with ThreadPoolExecutor(1) as pool:
-        reference = pool.submit(read_reference, wheel)
-        return sources.choose(options.ops, ()), reference.result()
+def read(options: Options) -> tuple[Source, Reference]:
+    """Return the OpDefs and their prose."""
+    wheel = wheel_folder() if options.wheel_docs else None
+    if not (options.ops or options.op_library):
+        with ThreadPoolExecutor(1) as pool:  # Uncached, both are slow.
+            reference = pool.submit(copy_context().run, read_reference, wheel)
+            return sources.choose(None, ()), reference.result()
+    source = sources.choose(options.ops, options.op_library)
+    if source.libraries:
+        return source, Reference()
+    if source.prose and options.wheel_docs:
+        return source, from_records(source.prose)
+    return source, read_reference(wheel)
+
+
+def is_named(op_type: str, globs: Sequence[str]) -> bool:
+    """Return whether one of the globs is exactly the op's name, in either spelling."""
+    return bool(globs) and (op_type in globs or function_name(op_type) in globs)
 
 
 def matches(op_type: str, globs: Sequence[str]) -> bool:
@@ -131,12 +166,8 @@ def _note_missing_prose(ops: Sequence[Op], wheel: Path | None) -> None:
 def _used_by_models(models: Sequence[Path], source: Source) -> set[str] | None:
     if not models:
         return None
-    used = {op for m in models for op in graphs.ops_used(graphs.read_meta_graphs(m))}
+    used = {op for m in models for op in ops_used(read_meta_graphs(m))}
     lacking = sorted(used - {op_def.name for op_def in source.op_defs})
     if lacking and not source.libraries:
         note(f"The model uses ops that {source.label} lacks: {', '.join(lacking)}.")
     return used
-
-
-def _relative(library: Path, package: Path) -> str:
-    return os.path.relpath(library.parent.resolve() / library.name, package.resolve())

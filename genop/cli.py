@@ -4,7 +4,7 @@ import gc
 import json
 import os
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -13,14 +13,15 @@ from typing import TYPE_CHECKING, TypeVar, Unpack
 import click
 
 from . import __version__
+from .failures import Commands
 from .files import local_path
 from .messages import GenopError
-from .options import TARGETS, Flags, resolve
+from .options import STDOUT, Flags, Formatter, Options, resolve
 
 if TYPE_CHECKING:
-    from .catalog import Catalog
+    from .emit.publish import Report
 
-Report = TypeVar("Report")
+Result = TypeVar("Result")
 
 
 class _LocalPath(click.Path):
@@ -30,7 +31,7 @@ class _LocalPath(click.Path):
         param: click.Parameter | None,
         ctx: click.Context | None,
     ) -> Path:
-        return local_path(os.fspath(value))
+        return local_path(value)
 
 
 PATH = _LocalPath()
@@ -71,6 +72,12 @@ wheel_docs_option = click.option(
     default=None,
     help="Take missing prose from the TensorFlow wheel.  [default: on]",
 )
+formatter_option = click.option(
+    "--formatter",
+    multiple=True,
+    metavar="GLOB=COMMAND",
+    help="Pipe matching files through a command, in place of black. Repeatable.",
+)
 check_option = click.option(
     "--check", is_flag=True, help="Write nothing; exit 1 if the folder differs."
 )
@@ -87,49 +94,26 @@ signature_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-class _Command(click.Command):
-    """Reports the runtime's errors as it does the generator's."""
-
-    def invoke(self, ctx: click.Context) -> object:
-        from genop_runtime import Error
-
-        try:
-            return super().invoke(ctx)
-        except Error as error:
-            raise GenopError(str(error)) from None
-
-
-class _Group(click.Group):
-    """Reports text that cannot be encoded, as early as while arguments are parsed."""
-
-    command_class = _Command
-
-    def invoke(self, ctx: click.Context) -> object:
-        try:
-            return super().invoke(ctx)
-        except UnicodeEncodeError as error:
-            raise GenopError(
-                f"{error.object[:200]!a} cannot be written as {error.encoding}"
-            ) from None
-
-
-@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="genop")
 def main() -> None:
     """Generate typed Python functions for TensorFlow's ops."""
 
 
 @main.command()
+@click.argument("outputs", nargs=-1)
 @click.option(
     "--target",
-    type=click.Choice(list(TARGETS)),
-    help="What to write.  [default: genop]",
+    metavar="NAME|FILE.py",
+    help="What to write: genop, tensorflow, markdown, go, templates or a plug-in.  "
+    "[default: genop]",
 )
 @click.option(
     "--out",
     type=PATH,
     metavar="DIR",
-    help="The folder to write.  [default: one under generated/]",
+    help="The folder to write, or - for one file on stdout.  "
+    "[default: one under generated/]",
 )
 @ops_option
 @op_library_option
@@ -142,22 +126,32 @@ def main() -> None:
     "--var",
     multiple=True,
     metavar="NAME=VALUE",
+    callback=lambda _, __, texts: dict(map(_variable, texts)),
     help="A value that templates see as vars.NAME. Repeatable.",
 )
-@click.option(
-    "--formatter",
-    multiple=True,
-    metavar="GLOB=COMMAND",
-    help="Pipe matching files through a command, in place of black. Repeatable.",
-)
+@formatter_option
 @wheel_docs_option
 @check_option
-def generate(check: bool, **flags: Unpack[Flags]) -> None:
-    """Write a typed function for each op, a reference, or your own templates."""
-    with _collector_paused():
-        from .generate import generate
+@click.option(
+    "--depfile", type=PATH, metavar="FILE", help="List the files read, for Make."
+)
+@click.option("--left-out", is_flag=True, help="List the ops left out, and why.")
+def generate(
+    outputs: tuple[str, ...],
+    check: bool,
+    depfile: Path | None,
+    left_out: bool,
+    **flags: Unpack[Flags],
+) -> None:
+    """Write a typed function for each op, a reference, or a binding's wrappers.
 
-        _finish(*generate(resolve(**flags), check=check))
+    OUTPUTS are names from [tool.genop.outputs]; by default, all that there are.
+    """
+    with _collector_paused():
+        from .pipeline import generate
+
+        reports = generate(*outputs, check=check, depfile=depfile, **flags)
+    _conclude(reports, check, left_out)
 
 
 @main.command("list")
@@ -168,9 +162,11 @@ def generate(check: bool, **flags: Unpack[Flags]) -> None:
 @json_option
 def list_(glob: str, as_json: bool, **flags: Unpack[Flags]) -> None:
     """List the ops that match GLOB, in either spelling."""
+    from .catalog import build
     from .reports.browse import format_list, list_ops
 
-    _finish(_present(list_ops(_catalog(flags), glob), format_list, as_json))
+    rows = list_ops(build(_unselected(flags)), glob)
+    _finish(_present(rows, format_list, as_json))
 
 
 @main.command()
@@ -182,7 +178,7 @@ def show(op: str, **flags: Unpack[Flags]) -> None:
     """Show an op's signature, documentation, gradient and kernels."""
     from .reports.browse import show
 
-    _finish(show(_catalog(flags), op))
+    _finish(show(_unselected(flags), op))
 
 
 @main.command()
@@ -190,7 +186,7 @@ def show(op: str, **flags: Unpack[Flags]) -> None:
 @click.argument("new")
 @json_option
 def diff(old: str, new: str, as_json: bool) -> None:
-    """Compare two sets of ops; exit 1 if NEW breaks graphs built with OLD.
+    """Compare two sets of ops; exit 1 if NEW breaks graphs or callers of OLD.
 
     Each is an OpList file, an op library, a libtensorflow, a generated package,
     `installed` or `bundled`.
@@ -241,16 +237,16 @@ def inspect(
     as_json: bool,
 ) -> None:
     """Describe a SavedModel, a graph or a checkpoint without running it."""
-    from genop_runtime.protos.files import Kind
+    from genop_runtime._toolkit.formats.file_kinds import Kind
 
-    from .models.graphs import find, meta_graphs
+    from .models.model_files import find, select_meta_graph
     from .reports import inspection
     from .reports.dot import to_dot
 
     if dot and (as_json or tensors is not None):
         other = "--json" if as_json else "--tensors"
         raise click.UsageError(f"--dot and {other} cannot be combined")
-    if tensors is None and (signature is not None or tags):
+    if tensors is None and (signature is not None or (tags and not dot)):
         raise click.UsageError("--signature and --tag need --tensors")
     found = find(model)
     if tensors is not None:
@@ -259,7 +255,7 @@ def inspect(
         )
         _finish(_present(listed, inspection.format_tensors, as_json))
     if dot:
-        _finish(to_dot(meta_graphs(found)[0].graph_def))
+        _finish(to_dot(select_meta_graph(found, tags or None).graph_def))
     if found.kind is Kind.CHECKPOINT:
         arrays = inspection.inspect_checkpoint(found.path)
         _finish(_present(arrays, inspection.format_checkpoint, as_json))
@@ -335,6 +331,7 @@ def run(
 )
 @click.option("--exclude", multiple=True, metavar="GLOB", help="Not these. Repeatable.")
 @tag_option
+@formatter_option
 @check_option
 def client(
     model: Path,
@@ -342,12 +339,17 @@ def client(
     include: tuple[str, ...],
     exclude: tuple[str, ...],
     tags: tuple[str, ...],
+    formatter: tuple[str, ...],
     check: bool,
 ) -> None:
     """Write a typed method for each signature and function of a SavedModel."""
     from .targets.client import generate_client
 
-    _finish(*generate_client(model, out, tags or None, include, exclude, check=check))
+    formatters = [*map(Formatter.parse, formatter)]
+    report = generate_client(
+        model, out, tags or None, include, exclude, formatters, check=check
+    )
+    _conclude([report], check)
 
 
 @main.command()
@@ -370,18 +372,34 @@ def _collector_paused() -> Iterator[None]:
         gc.enable()
 
 
-def _catalog(flags: Flags) -> "Catalog":
-    from .catalog import build
-
-    return build(replace(resolve(**flags), include=(), exclude=(), for_model=()))
-
-
-def _present(report: Report, as_text: Callable[[Report], str], as_json: bool) -> str:
-    return json.dumps(report, indent=2, default=asdict) if as_json else as_text(report)
+def _variable(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name.isidentifier() and equals):
+        raise GenopError(f"--var {text!r} is not of the form NAME=VALUE")
+    return name, value
 
 
-def _finish(report: str, success: bool = True) -> None:
-    """Print the report and exit."""
+def _unselected(flags: Flags) -> Options:
+    return replace(resolve(flags), include=(), exclude=(), for_model=())
+
+
+def _present(result: Result, as_text: Callable[[Result], str], as_json: bool) -> str:
+    return json.dumps(result, indent=2, default=asdict) if as_json else as_text(result)
+
+
+def _conclude(reports: Sequence["Report"], check: bool, left_out: bool = False) -> None:
+    """Print what became of each output, and exit."""
+    lines: list[str] = []
+    for report in reports:
+        if left_out:
+            lines += (f"{name}: {why}" for name, why in report.left_out.items())
+        lines.append(report.message)
+    is_current = not (check and any(report.changes for report in reports))
+    _finish("\n".join(lines), is_current, err=any(r.out == STDOUT for r in reports))
+
+
+def _finish(text: str, success: bool = True, *, err: bool = False) -> None:
+    """Print the text and exit."""
     # A file's name need not be UTF-8.
-    click.echo(report.encode(errors="backslashreplace").decode())
+    click.echo(text.encode(errors="backslashreplace").decode(), err=err)
     raise SystemExit(0 if success else 1)

@@ -2,11 +2,15 @@
 
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 import click
 
 Item = TypeVar("Item")
+
+_notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 
 
 class GenopError(click.ClickException):
@@ -17,6 +21,18 @@ class GenopError(click.ClickException):
 
 def note(message: str) -> None:
     click.echo(message, err=True)
+    if (notes := _notes.get()) is not None:
+        notes.append(message)
+
+
+@contextmanager
+def recording_notes() -> Iterator[list[str]]:
+    """Yield a list that grows with each note."""
+    token = _notes.set(notes := list[str]())
+    try:
+        yield notes
+    finally:
+        _notes.reset(token)
 
 
 def one_line(message: str) -> str:

@@ -1,29 +1,30 @@
 """What to generate: the command line over `[tool.genop]` in pyproject.toml."""
 
+import os
 import shlex
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
-from . import files
+from . import settings
+from .files import local_path
 from .messages import GenopError
 
-TARGETS = {
-    "genop": Path("generated/genop_ops"),
-    "tensorflow": Path("generated/tf_ops"),
-    "markdown": Path("generated/reference"),
-    "templates": Path("generated/rendered"),
-}
-"""Each target, with the folder that it writes unless told otherwise."""
+if TYPE_CHECKING:
+    from .targets.interface import Target
 
-_KINDS: Mapping[str, tuple[type, str]] = {
+AnyPath: TypeAlias = str | os.PathLike[str]
+
+STDOUT = Path("-")
+
+_KINDS: Mapping[str, tuple[Any, str]] = {
     "wheel_docs": (bool, "true or false"),
-    "var": (dict, "a table"),
+    "var": (Mapping, "a table"),
 }
 """The settings that are not strings."""
+_SOURCES = {"ops", "op_library"}
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,11 @@ class Formatter:
 
     glob: str
     command: tuple[str, ...]
-    folder: Path | None = None
-    """Where the command runs, if not in the current folder."""
+    folder: Path = Path()
+    """Where the command runs."""
 
     @staticmethod
-    def parse(text: str, folder: Path | None = None) -> "Formatter":
+    def parse(text: str, folder: Path = Path()) -> "Formatter":
         glob, _, command = text.partition("=")
         try:
             words = tuple(shlex.split(command))
@@ -54,8 +55,10 @@ class Formatter:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    target: str = "genop"
-    out: Path = TARGETS["genop"]
+    target: "str | Path | Target" = "genop"
+    """A name, or a plug-in's file."""
+    out: Path | None = None
+    """None stands for the target's own folder."""
     ops: Path | None = None
     op_library: Sequence[Path] = ()
     api_def: Sequence[Path] = ()
@@ -70,82 +73,108 @@ class Options:
 
 
 class Flags(TypedDict, total=False):
-    """The options as the command line gives them: None or empty if they are absent."""
+    """The options as a caller gives them. One that is None or `()` is absent."""
 
-    target: str | None
-    out: Path | None
-    ops: Path | None
-    op_library: Sequence[Path]
-    api_def: Sequence[Path]
+    target: "AnyPath | Target | None"
+    out: AnyPath | None
+    ops: AnyPath | None
+    op_library: AnyPath | Sequence[AnyPath]
+    api_def: AnyPath | Sequence[AnyPath]
     include: Sequence[str]
     exclude: Sequence[str]
-    for_model: Sequence[Path]
-    templates: Path | None
+    for_model: AnyPath | Sequence[AnyPath]
+    templates: AnyPath | None
     wheel_docs: bool | None
     formatter: Sequence[str]
-    var: Sequence[str]
+    var: Mapping[str, object]
 
 
-def resolve(**flags: Unpack[Flags]) -> Options:
-    """Return the flags that were given, over the nearest pyproject.toml's settings."""
-    given: dict[str, Any] = {
-        name: value for name, value in flags.items() if value not in (None, ())
-    }
-    settings = _read_settings(Path.cwd())
-    if given.keys() & (sources := {"ops", "op_library"}):
-        settings = {name: v for name, v in settings.items() if name not in sources}
-    if "formatter" in given:
-        given["formatter"] = tuple(map(Formatter.parse, given["formatter"]))
-    if "var" in given:
-        given["var"] = settings.get("var", {}) | dict(map(_variable, given["var"]))
-    chosen = settings | given
-    chosen.setdefault("out", TARGETS[chosen.get("target", Options.target)])
+def resolve(flags: Flags) -> Options:
+    """Return the flags over the settings that all outputs share."""
+    shared, _ = _read_settings()
+    return _merge(shared, _given(flags))
+
+
+def resolve_outputs(flags: Flags, names: Sequence[str]) -> list[Options]:
+    """Return the options of the named outputs, or else of each that there is."""
+    (shared, outputs), given = _read_settings(), _given(flags)
+    if unknown := [name for name in names if name not in outputs]:
+        known = f"use {', '.join(outputs)}" if outputs else "they define none"
+        raise GenopError(f"the settings have no output {unknown[0]!r}; {known}")
+    if not names and (not outputs or "target" in given):
+        return [_merge(shared, given)]
+    chosen = dict.fromkeys(names or outputs)
+    if len(chosen) > 1 and given.keys() & {"target", "out"}:
+        raise GenopError(
+            f"--target and --out apply to one output: name one of {', '.join(chosen)}"
+        )
+    return [_merge(shared, outputs[name], given) for name in chosen]
+
+
+def _merge(*layers: Mapping[str, Any]) -> Options:
+    """Return the options of the last layer that has each. `var` goes by entry."""
+    chosen: dict[str, Any] = {"var": {}}
+    for layer in layers:
+        if layer.keys() & _SOURCES:
+            chosen = {name: v for name, v in chosen.items() if name not in _SOURCES}
+        chosen |= {**layer, "var": {**chosen["var"], **layer.get("var", {})}}
     return Options(**chosen)
 
 
-def _variable(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not (name.isidentifier() and equals):
-        raise GenopError(f"--var {text!r} is not of the form NAME=VALUE")
-    return name, value
+def _given(flags: Flags) -> dict[str, Any]:
+    given: dict[str, Any] = {k: v for k, v in flags.items() if v not in (None, ())}
+    if isinstance(given.get("target", ""), str | os.PathLike):
+        return _checked(given, Path())
+    return {"target": given.pop("target")} | _checked(given, Path())
 
 
-def _read_settings(start: Path) -> dict[str, Any]:
-    """Return the nearest `[tool.genop]` table, with each value checked."""
-    candidates = (folder / "pyproject.toml" for folder in (start, *start.parents))
-    if not (path := next(filter(Path.is_file, candidates), None)):
-        return {}
-    try:
-        table = tomllib.loads(files.read_text(path)).get("tool", {}).get("genop", {})
-        items = table.items()
-    except tomllib.TOMLDecodeError as error:
-        raise GenopError(f"{path}: {error}") from None
-    except AttributeError:
-        raise GenopError(f"{path}: [tool.genop] must be a table") from None
-    try:
-        return dict(_setting(key, value, path.parent) for key, value in items)
-    except GenopError as error:
-        raise GenopError(f"{path}: [tool.genop] {error}") from None
+def _read_settings() -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+    """Return the settings that all outputs share, and those of each."""
+    if not (found := settings.find()):
+        return {}, {}
+    path, table = found
+
+    def checked(title: str, table: object) -> dict[str, Any]:
+        try:
+            if not isinstance(table, dict):
+                raise GenopError("must be a table")
+            return _checked(table, path.parent)
+        except GenopError as error:
+            raise GenopError(f"{path}: [{title}] {error}") from None
+
+    if not isinstance(outputs := table.pop("outputs", {}), dict):
+        raise GenopError(f"{path}: [tool.genop.outputs] must be a table")
+    return checked("tool.genop", table), {
+        name: checked(f"tool.genop.outputs.{name}", own)
+        for name, own in outputs.items()
+    }
 
 
-def _setting(key: str, value: Any, folder: Path) -> tuple[str, object]:
+def _checked(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """Return the fields of `Options` that a table sets. Paths start from `folder`."""
     defaults = {option.name: option.default for option in fields(Options)}
-    if (name := key.replace("-", "_")) not in defaults:
-        known = ", ".join(name.replace("_", "-") for name in defaults)
-        raise GenopError(f"has no setting {key!r}; use {known}")
-    repeatable = defaults[name] == ()
-    kind, expected = _KINDS.get(name, (str, "a string"))
-    items = value if repeatable and isinstance(value, list) else [value]
-    if not all(isinstance(item, kind) for item in items):
-        suffix = " or a list of them" if repeatable else ""
-        raise GenopError(f"{key} must be {expected}{suffix}")
-    if name == "target" and value not in TARGETS:
-        raise GenopError(f"target must be one of {', '.join(TARGETS)}")
-    if kind is str and name not in ("target", "include", "exclude"):
-        if "\0" in "".join(items):
-            raise GenopError(f"{key} holds a NUL character")
-        if name == "formatter":
-            items = [Formatter.parse(item, folder) for item in items]
-        else:
-            items = [folder / files.local_path(item) for item in items]
-    return name, tuple(items) if repeatable else items[0]
+    result = {}
+    for key, value in table.items():
+        if (name := key.replace("-", "_")) not in defaults:
+            known = ", ".join(name.replace("_", "-") for name in defaults)
+            raise GenopError(f"has no setting {key!r}; use {known}")
+        repeatable = defaults[name] == ()
+        kind, expected = _KINDS.get(name, (str | os.PathLike, "a string"))
+        items = value if repeatable and isinstance(value, list | tuple) else [value]
+        if not all(isinstance(item, kind) for item in items):
+            suffix = " or a list of them" if repeatable else ""
+            raise GenopError(f"{key} must be {expected}{suffix}")
+        if name not in _KINDS:
+            items = [_parse(name, os.fspath(item), folder) for item in items]
+        result[name] = tuple(items) if repeatable else items[0]
+    return result
+
+
+def _parse(name: str, text: str, folder: Path) -> object:
+    if "\0" in text:
+        raise GenopError(f"{name.replace('_', '-')} holds a NUL character")
+    if name == "formatter":
+        return Formatter.parse(text, folder)
+    if name in ("include", "exclude") or (name == "target" and text[-3:] != ".py"):
+        return text
+    return STDOUT if (name, text) == ("out", "-") else folder / local_path(text)

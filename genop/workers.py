@@ -15,7 +15,10 @@ def core_count() -> int:
 
 @contextmanager
 def process_pool(size: int) -> Iterator[Executor]:
-    pool = ProcessPoolExecutor(size, initializer=_follow_parent)
+    # Any other way to start would run the script that called `generate` again.
+    pool = ProcessPoolExecutor(
+        size, multiprocessing.get_context("fork"), _follow_parent
+    )
     try:
         yield pool
     finally:

@@ -6,11 +6,12 @@ import re
 import pytest
 
 import genop_runtime as rt
-from genop_runtime._core.backend import Placement
-from genop_runtime._core.config import encode_config
-from genop_runtime._graph import importing, session
-from genop_runtime._values.names import device_name
-from genop_runtime._values.wire import integer, nested
+from genop_runtime._binding.core.backend import Placement
+from genop_runtime._binding.graphs import importing
+from genop_runtime._binding.running import session
+from genop_runtime._binding.running.config import encode_config
+from genop_runtime._binding.values.names import device_name
+from genop_runtime._binding.values.wire import integer, nested
 
 TWO_CPUS = nested(1, nested(1, b"CPU") + integer(2, 2))  # ConfigProto.device_count
 
@@ -19,6 +20,7 @@ SKIPPED = {
     "it expects ops to be unplaced, or placement to be strict": [
         "test_an_operator_builds_with_its_operands_scope",
         "test_a_body_may_place_its_ops",
+        "test_introspection",
         "test_a_program_on_the_first_cpu_is_not_lowered",
         "test_no_update_starts_before_every_gradient",
     ],
@@ -45,7 +47,12 @@ SKIPPED_ON_XLA = {
         "test_threads_may_make_the_first_calls",
     ],
     "XLA inverts a singular matrix to NaN": ["the_hessian_of_a_singular_determinant"],
-    "XLA's iterators crash, in TensorFlow's Python too": ["restarted_iterator"],
+    "XLA's eigenvectors are too rough to check": ["at_a_repeated_eigenvalue"],
+    "XLA has that kernel": [r"would_strand_it\[(no kernel|imported|lowered)"],
+    "XLA's iterators crash or run no function, in TensorFlow's Python too": [
+        "restarted_iterator",
+        "test_a_write_by_an_iterators_function",
+    ],
     "XLA's ConjugateTranspose corrupts memory": ["test_factorizations"],
     "compiling each op takes too long": [
         r"test_case\[(?!(MatMul|Conv2D|Softmax|Mean|ResourceGather|StridedSlice)-)",

@@ -10,7 +10,7 @@ import textwrap
 from pathlib import Path
 
 import genop_runtime as rt
-from genop_runtime.library import wheel_folder
+from genop_runtime._binding.c.library import wheel_folder
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"

@@ -17,6 +17,8 @@ from markdown_it import MarkdownIt
 
 import genop_ops as ops
 import genop_runtime as rt
+from genop_runtime import _binding
+from genop_runtime._binding.base import dtypes
 from tests.support import ROOT, python, run
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -25,11 +27,14 @@ INSTALLS = "git clone ", "make", "pip install ", "pre-commit install"
 """These set up the environment that the tests run in."""
 FOR_OTHER_LAYERS = {
     "backend",
+    "connection",
     "error_state",
     "find_function",
+    "node",
     "output",
     "owner",
     "placement",
+    "tensors_at",
 }
 """Attributes that the runtime's layers share, and that are no part of its interface."""
 
@@ -146,13 +151,15 @@ def test_names(page):
 
 
 def test_type_checkers_see_the_names_that_are_exported():
-    exports = re.findall(r"import (\w+) as \1\b", Path(rt.__file__).read_text())
-    assert sorted(exports) == rt.__all__
+    text = "".join(Path(x.__file__).read_text() for x in (rt, _binding))
+    exports = re.findall(r"import (\w+) as \1\b", text)
+    assert sorted(exports + dtypes.__all__) == rt.__all__
 
 
-def test_the_tests_that_the_architecture_page_names_exist():
+def test_each_private_interface_names_a_test_that_exists():
     tests = "".join(path.read_text() for path in ROOT.glob("tests/**/test_*.py"))
-    named = re.findall(r"`(test_\w+)`", (ROOT / "docs/architecture.md").read_text())
+    page = ROOT / "docs" / "private-interfaces.md"
+    named = re.findall(r"`(test_\w+)`", page.read_text())
     assert named and {*named} <= {*re.findall(r"def (test_\w+)", tests)}
 
 
@@ -160,6 +167,7 @@ def test_each_note_is_written_once_and_cited():
     files = (path for path in ROOT.glob("runtime/**/*") if path.suffix in (".py", ".c"))
     text = "".join(path.read_text() for path in files)
     written = re.findall(r"^Note (\[.+\])$", text, re.M)
+    assert written
     assert sorted(written) == sorted({*re.findall(r"See Note (\[.+?\])", text)})
 
 

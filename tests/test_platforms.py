@@ -12,7 +12,7 @@ import venv
 import pytest
 from packaging.requirements import Requirement
 
-from genop_runtime.library import VARIABLE, locate
+from genop_runtime._binding.c.library import VARIABLE, locate
 from hatch_build import BuildHook, platform_tag
 from tests.support import FIXTURES, ROOT, run
 

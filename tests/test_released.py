@@ -19,6 +19,8 @@ from click.testing import CliRunner
 import genop_ops as ops
 import genop_runtime as rt
 from genop.cli import main
+from genop_runtime._toolkit.formats.meta_graphs import VariableSpec
+from genop_runtime._toolkit.formats.specs import CompositeSpec
 from tests.support import FIXTURES, ROOT
 
 RELEASED = FIXTURES / "released"
@@ -110,9 +112,11 @@ def instances(model):
 def picklable_values():
     exported = [getattr(rt, name) for name in SURFACE["modules"]["genop_runtime"]]
     classes = [value for value in exported if isinstance(value, type)]
-    return [
-        rt.Config(),
-        rt.Config(run_in_caller_thread=True, place_pruned_graph=False),
+    return [  # In that release, placement was strict unless it was turned on.
+        rt.Config(soft_placement=False),
+        rt.Config(
+            run_in_caller_thread=True, place_pruned_graph=False, soft_placement=False
+        ),
         rt.Config(
             intra_op_threads=2,
             inter_op_threads=3,
@@ -239,7 +243,7 @@ def test_pickled_composites_load_to_equal_values():
         rt.Ragged.from_list([[[1, 2], []], [[3]]], 2),
         rt.Ragged([b"a", b"bc"], [0, 0, 2]),
         rt.Sparse([[0, 1]], [0.5], [1, 3]),
-        rt.Config(xla=True),
+        rt.Config(xla=True, soft_placement=False),
         rt.Shape([None, 3]),
         rt.bfloat16,
         rt.Device("/device:CPU:0", "CPU", 1),
@@ -247,3 +251,27 @@ def test_pickled_composites_load_to_equal_values():
     ]
     stored = pickle.loads((FIXTURES / "composites.pickle").read_bytes())
     assert [(type(x), repr(x)) for x in stored] == [(type(x), repr(x)) for x in values]
+
+
+def test_pickled_configs_keep_their_placement():
+    """Written by release 1.0, and never regenerated."""
+    configs = [rt.Config(soft_placement=x) for x in (None, False, True)]
+    assert pickle.loads((FIXTURES / "configs.pickle").read_bytes()) == configs
+    assert len(set(configs)) == len(set(map(repr, configs))) == 3
+
+
+def specs():
+    parts = [rt.TensorSpec("a:0", rt.int64, rt.Shape([None]))] * 2
+    ragged = CompositeSpec("ragged", rt.int64, rt.Shape([None, None]), parts)
+    return [ragged, VariableSpec(rt.float32, rt.Shape([2]))]
+
+
+def test_the_specs_of_composites_and_variables_load():
+    """Written by release 1.0, and never regenerated."""
+    assert pickle.loads((FIXTURES / "specs.pickle").read_bytes()) == specs()
+
+
+def test_a_new_pickle_names_no_private_module():
+    ragged, sparse = rt.Ragged([1], [0, 1]), rt.Sparse([[0]], [1], [1])
+    data = pickle.dumps([*picklable_values(), *specs(), ragged, sparse])
+    assert b"genop_runtime." not in data and pickle.loads(data)

@@ -1,4 +1,4 @@
-"""Compile the C declarations and the .proto files: `python tools/bindings.py FOLDER`.
+"""Compile the C declarations and the .proto files: `python -m tools.bindings FOLDER`.
 
 The results are committed, so users need neither a C parser at start-up nor protoc.
 """
@@ -17,7 +17,9 @@ from google.protobuf.descriptor import Descriptor, FieldDescriptor, FileDescript
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from google.protobuf.descriptor_pool import DescriptorPool
 
-RUNTIME = Path(__file__).parent.parent / "runtime" / "genop_runtime"
+from . import dtypes
+
+BINDING = Path(__file__).parent.parent / "runtime" / "genop_runtime" / "_binding"
 HEADER = "# Compiled from this folder's headers by `make bindings`. Do not edit.\n"
 _STUB_HEADER = """# Generated from genop.proto by `make bindings`. Do not edit.
 from typing import Any, ClassVar, Literal, TypeAlias, overload
@@ -42,7 +44,7 @@ _SCALARS = {
 
 def compile_declarations(target: Path) -> None:
     ffi = cffi.FFI()
-    for header in sorted((RUNTIME / "_c").glob("*.h")):
+    for header in sorted((BINDING / "c").glob("*.h")):
         ffi.cdef(header.read_text())
     ffi.set_source("declarations", None)
     code = io.StringIO()
@@ -53,22 +55,32 @@ def compile_declarations(target: Path) -> None:
 
 
 def compile_protos(target: Path) -> None:
-    protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-I{RUNTIME / 'protos'}"]
+    protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-I{BINDING / 'protos'}"]
     sources = "--include_imports", "genop.proto", "any_types.proto"
     subprocess.run([*protoc, f"-o{target}", *sources], check=True)
 
 
-def write_stub(descriptors: Path, target: Path) -> None:
-    """Write the type stub of `genop_runtime.protos`.
+def read_proto(descriptors: Path) -> FileDescriptor:
+    pool = DescriptorPool()
+    for file in FileDescriptorSet.FromString(descriptors.read_bytes()).file:
+        pool.Add(file)
+    found: FileDescriptor = pool.FindFileByName("genop.proto")
+    return found
+
+
+def write_dtypes(proto: FileDescriptor, target: Path) -> None:
+    enum = {x.name: x.number for x in proto.enum_types_by_name["DataType"].values}
+    code = "\n".join(dtypes.module(enum))
+    target.write_text(black.format_str(code, mode=black.Mode()))
+
+
+def write_stub(proto: FileDescriptor, target: Path) -> None:
+    """Write the type stub of the binding's `protos`.
 
     protoc's own stubs describe a `_pb2` module, which the runtime does not have, and
     they change with each release of protoc.
     """
-    pool = DescriptorPool()
-    for file in FileDescriptorSet.FromString(descriptors.read_bytes()).file:
-        pool.Add(file)
-    code = _stub(pool.FindFileByName("genop.proto"))
-    target.write_text(black.format_str(code, mode=black.Mode(is_pyi=True)))
+    target.write_text(black.format_str(_stub(proto), mode=black.Mode(is_pyi=True)))
 
 
 def _stub(file: FileDescriptor) -> str:
@@ -122,8 +134,9 @@ def _is_map_entry(message: Descriptor) -> bool:
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
-    for subfolder in "_c", "protos":
+    for subfolder in "base", "c", "protos":
         (folder / subfolder).mkdir(exist_ok=True)
-    compile_declarations(folder / "_c" / "declarations.py")
+    compile_declarations(folder / "c" / "declarations.py")
     compile_protos(descriptors := folder / "protos" / "genop.binpb")
-    write_stub(descriptors, descriptors.with_name("__init__.pyi"))
+    write_stub(proto := read_proto(descriptors), descriptors.with_name("__init__.pyi"))
+    write_dtypes(proto, folder / "base" / "dtypes.py")

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 work=$PWD/build/compat
 
 # Built with the library of .venv, so that the build needs no download of its own.
-library=$(.venv/bin/python -c "from genop_runtime.library import *; print(locate().path)")
+library=$(.venv/bin/python -c "from genop_runtime._binding.c.library import *; print(locate().path)")
 rm -rf "$work/dist"  # A wheel's name depends on whether it has the extension.
 GENOP_LIBTENSORFLOW=$library .venv/bin/hatchling build -t sdist -t wheel -d "$work/dist"
 wheel=$(ls "$work"/dist/*.whl)

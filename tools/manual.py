@@ -20,13 +20,16 @@ _OP_SECTION = re.compile(r"^## (Signature|Arguments|Results)$", re.M)
 _OP_TITLE = re.compile(r"\A<!--.*?(# `\w+`)(.*?^The op `(.+?)`)", re.M | re.S)
 _MATH = re.compile(r'<(span|div) class="arithmatex">\\[(\[](.*?)\\[)\]]</\1>', re.S)
 _REFERENCE = {
-    "_core": ("core", "Scopes and tensors"),
-    "_graph": ("graphs", "Graphs and sessions"),
-    "_program": ("programs", "Variables and control flow"),
-    "_autodiff": ("gradients", "Differentiation"),
-    "_models": ("models", "Models and checkpoints"),
-    "protos": ("models", "Models and checkpoints"),
-    "dtypes": ("dtypes", "Dtypes"),
+    "core": ("core", "Scopes and tensors"),
+    "graphs": ("graphs", "Graphs and sessions"),
+    "sessions": ("graphs", "Graphs and sessions"),
+    "variables": ("programs", "Variables and control flow"),
+    "control_flow": ("programs", "Variables and control flow"),
+    "gradients": ("gradients", "Differentiation"),
+    "models": ("models", "Models and checkpoints"),
+    "checkpoints": ("models", "Models and checkpoints"),
+    "formats": ("models", "Models and checkpoints"),
+    "dtype": ("dtypes", "Dtypes"),
     "errors": ("errors", "Error classes"),
 }
 """The page and the title for each layer's public names; the rest go with the core."""
@@ -89,9 +92,11 @@ def _runtime_reference() -> Iterator[tuple[str, str]]:
         if isinstance(member, rt.DType):
             kind = type(member)
             dtypes.append(f"| `{name}` | `{kind.__name__}` | {kind.__doc__} |")
-        elif member not in rt.DType.__subclasses__():
-            layer = f"{member.__module__}._core".split(".")[1]
-            page, _ = _REFERENCE.get(layer, _REFERENCE["_core"])
+        elif member is rt.DType or not (
+            isinstance(member, type) and issubclass(member, rt.DType)
+        ):
+            layers = filter(_REFERENCE.__contains__, member.__module__.split("."))
+            page, _ = _REFERENCE[next(layers, "core")]
             pages[page].append(f"::: genop_runtime.{name}\n")
     pages["dtypes"] += ["## All dtypes\n", *dtypes]
     for page, lines in pages.items():

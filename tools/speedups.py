@@ -11,7 +11,7 @@ import sysconfig
 from pathlib import Path
 
 RUNTIME = Path(__file__).parent.parent / "runtime"
-TARGET = RUNTIME / "genop_runtime" / "_speedups.abi3.so"
+TARGET = RUNTIME / "genop_runtime" / "_binding" / "base" / "_speedups.abi3.so"
 FLAGS = "-O2", "-Wall", "-Werror=implicit-function-declaration", "-fvisibility=hidden"
 LINK = "-bundle -undefined dynamic_lookup" if sys.platform == "darwin" else "-shared"
 

@@ -1,10 +1,11 @@
 """Compiles the op and generates its functions, whenever a wheel is built."""
 
 import subprocess
-import sys
 
 import tensorflow as tf
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+import genop
 
 
 class BuildOps(BuildHookInterface):  # type: ignore[type-arg]
@@ -13,7 +14,6 @@ class BuildOps(BuildHookInterface):  # type: ignore[type-arg]
         files = ["kernels/cube.cc", "-o", "src/cube/cube.so"]
         compiler += "-isystem", tf.sysconfig.get_include()  # Its headers are noisy.
         flags = [*tf.sysconfig.get_compile_flags(), *tf.sysconfig.get_link_flags()]
-        generate = [sys.executable, "-m", "genop", "generate"]
-        for command in [*compiler, *files, *flags], generate:
-            subprocess.run(command, cwd=self.root, check=True)
+        subprocess.run([*compiler, *files, *flags], check=True)
+        genop.generate()
         build_data.update(pure_python=False, infer_tag=True)

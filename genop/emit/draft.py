@@ -2,31 +2,36 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
-from ..messages import GenopError
-from ..options import Formatter
-from . import blacken
-from .folder import OutputFolder
-from .formatters import format_matching
-from .manifest import (
+from ..manifest import (
     MANIFEST_FILE,
-    REGISTRY_FILE,
+    NOTICE,
     STAGING_FOLDER,
     Manifest,
     digest,
     is_inside,
 )
+from ..messages import GenopError
+from ..options import Formatter
+from . import blacken
+from .folder import OutputFolder
+from .formatters import format_matching
+from .style import Style
 
 
 @dataclass
 class Draft:
     """The files of one output folder, by their paths within it."""
 
+    target: str
+    is_python: bool
+    """Whether modules get the notice, and black where no other formatter matches."""
     tensorflow: str | None = None
     libraries: Sequence[str] = ()
-    _files: dict[str, bytes] = field(default_factory=dict, init=False)
-    _python: set[str] = field(default_factory=set, init=False)
+    files: dict[str, str | bytes] = field(default_factory=dict, init=False)
+    """Text is to be formatted, and bytes are final."""
+    _laid_out: set[str] = field(default_factory=set, init=False)
     _paths: dict[str, str] = field(default_factory=dict, init=False)
     _folders: set[str] = field(default_factory=set, init=False)
 
@@ -34,36 +39,49 @@ class Draft:
         self._claim(MANIFEST_FILE)
         self._claim(STAGING_FOLDER)
 
-    def add(self, path: str, data: bytes) -> None:
+    def add(
+        self, path: str, content: str | bytes, *, is_laid_out: bool = False
+    ) -> None:
+        """Add a file. `is_laid_out` says that Note [Stable layout] holds for it."""
         self._claim(path)
-        self._files[path] = data
-
-    def add_python(self, path: str, source: str) -> None:
-        """Add a file that black is to format, unless another formatter matches it."""
-        self.add(path, source.encode())
-        self._python.add(path)
+        if is_laid_out:
+            self._laid_out.add(path)
+        if isinstance(content, str) and self._is_module(path):
+            content = f"# {NOTICE}\n{content}"
+        self.files[path] = content
 
     def finish(
-        self, folder: OutputFolder, formatters: Sequence[Formatter]
-    ) -> dict[str, bytes]:
-        """Return every file, formatted, and the manifest."""
-        texts = {p: data for p, data in self._files.items() if p != REGISTRY_FILE}
-        formatted = format_matching(texts, formatters)
-        keys = {
-            path: digest(blacken.style().encode() + texts[path])
-            for path in sorted(self._python - formatted.keys())
+        self, folder: OutputFolder | None, formatters: Sequence[Formatter]
+    ) -> tuple[dict[str, bytes], Manifest]:
+        """Return every file, formatted, and their manifest."""
+        files = {
+            p: c.encode() if isinstance(c, str) else c for p, c in self.files.items()
         }
-        formatted |= _already_formatted(folder, keys)
-        rest = {path: texts[path].decode() for path in keys if path not in formatted}
-        formatted |= {p: text.encode() for p, text in blacken.format_all(rest).items()}
-        files = self._files | formatted
-        manifest = Manifest(
+        texts = {p: files[p] for p, c in self.files.items() if isinstance(c, str)}
+        formatted = format_matching(texts, formatters)
+        modules = sorted(filter(self._is_module, texts.keys() - formatted.keys()))
+        style = Style.of(folder.path if folder else Path()) if modules else Style()
+        laid_out = self._laid_out if style.keeps_layout else set()
+        keys = {
+            path: digest(f"{blacken.version()} {style}".encode() + texts[path])
+            for path in modules
+        }
+        if folder:
+            formatted |= _already_formatted(folder, keys)
+        rest = {path: texts[path].decode() for path in modules if path not in formatted}
+        for path, text in blacken.format_all(rest, laid_out, style).items():
+            formatted[path] = text.encode()
+        files |= formatted
+        return files, Manifest(
             tensorflow=self.tensorflow,
             files={path: digest(data) for path, data in files.items()},
             drafts=keys,
-            libraries=self.libraries,
+            libraries=list(self.libraries),
+            target=self.target,
         )
-        return files | {MANIFEST_FILE: manifest.to_bytes()}
+
+    def _is_module(self, path: str) -> bool:
+        return self.is_python and path.endswith(".py")
 
     def _claim(self, path: str) -> None:
         if not is_inside(path):

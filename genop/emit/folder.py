@@ -1,12 +1,17 @@
 """An output folder as it is on disk: which files are genop's, and what must change."""
 
 import os
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Set
+from dataclasses import dataclass, replace
 from pathlib import Path
+from stat import S_IXUSR
 
+from ..manifest import MANIFEST_FILE, REGISTRY_FILE, Manifest, digest, has_notice
 from ..messages import GenopError
-from .manifest import MANIFEST_FILE, REGISTRY_FILE, Manifest, digest, has_notice
+
+
+class Executable(bytes):
+    """The content of a file that is to be executable."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,21 @@ class OutputFolder:
     def content(self, name: str) -> bytes | None:
         return path.read_bytes() if (path := self.path / name).is_file() else None
 
+    def check_owner(self, target: str, names: Set[str]) -> None:
+        """Raise if these files would take the place of another target's output."""
+        old = self.manifest
+        is_other = old.target not in ("", target) and old.files.keys() != names
+        if is_other and any(map(self.is_generated, old.files)):
+            raise GenopError(
+                f"{self.path} holds the output of {old.target!r}, which {target!r} "
+                f"would replace: choose another --out, or delete that output first"
+            )
+
+    def record(self, manifest: Manifest) -> bytes:
+        """Return the bytes of a manifest: the present ones, if they list the same."""
+        is_same = replace(manifest, target=self.manifest.target) == self.manifest
+        return (is_same and self.content(MANIFEST_FILE)) or manifest.to_bytes()
+
     def differences(self, files: Mapping[str, bytes]) -> dict[str, str]:
         """Return "missing", "changed" or "stale" for each file that differs.
 
@@ -32,7 +52,10 @@ class OutputFolder:
         for name, data in files.items():
             if not os.path.lexists(self.path / name):
                 found[name] = "missing"
-            elif self.content(name) != data:
+            elif self.content(name) != data or (
+                isinstance(data, Executable)
+                and not (self.path / name).stat().st_mode & S_IXUSR
+            ):
                 found[name] = "changed"
         # Modules are known by their names too, in case the manifest was lost.
         known = {path.name for path in self.path.glob("_[a-z].py")}

@@ -1,67 +1,64 @@
 """From a view to unformatted text, through Jinja."""
 
-import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import jinja2
 from jinja2.meta import find_referenced_templates, find_undeclared_variables
 
-from .. import files
+from .. import depfile, files
 from ..messages import GenopError, note
-
-Filters: TypeAlias = Mapping[str, Callable[..., object]]
+from .blame import users_code
 
 SUFFIX = ".jinja"
-_BUILT_IN = Path(__file__).parent.with_name("templates")
+BUILT_IN = Path(__file__).parent.with_name("templates")
+"""It has a folder of templates for each built-in target."""
 
 
 class _Loader(jinja2.BaseLoader):
-    """The user's templates, then the built-in ones, which are also under `genop/`."""
+    """The user's templates, then the target's, which are also under `genop/`."""
 
-    def __init__(self, own: Path | None, built_in: Sequence[str]) -> None:
+    def __init__(self, own: Path | None, folders: Sequence[Path]) -> None:
         self._own = [own] if own else []
-        self._built_in = [_BUILT_IN / name for name in built_in]
+        self._folders = folders
         self.loaded: dict[Path, str] = {}
 
-    def get_source(self, environment: object, template: str) -> tuple[str, str, None]:
-        source, path = self.read(template)
-        self.loaded[path] = template
-        return source, str(path), None
-
-    def read(self, template: str) -> tuple[str, Path]:
+    def find(self, template: str) -> Path | None:
         paths = [folder / template for folder in self._own]
-        paths += (each / template.removeprefix("genop/") for each in self._built_in)
-        if not (path := next(filter(Path.is_file, paths), None)):
+        paths += (folder / template.removeprefix("genop/") for folder in self._folders)
+        return next(filter(Path.is_file, paths), None)
+
+    def get_source(self, environment: object, template: str) -> tuple[str, str, None]:
+        if not (path := self.find(template)):
             raise jinja2.TemplateNotFound(
                 template, f"there is no template {template!r}"
             )
-        return files.read_text(path), path
+        self.loaded[path] = template
+        return files.read_text(path), str(path), None
 
 
 class Renderer:
     """Fills templates, and reports their faults by file and line.
 
     Args:
-        built_in: The folders of genop/templates to look in.
+        folders: Where the target's templates are.
         own: The user's folder, which comes before them.
         filters: Further filters, by name.
-        shared: What every template sees.
     """
 
     def __init__(
         self,
-        built_in: Sequence[str],
+        folders: Sequence[Path],
         own: Path | None,
-        filters: Filters,
-        shared: Mapping[str, object],
+        filters: Mapping[str, Callable[..., object]],
     ) -> None:
-        if own and not own.is_dir():
-            raise GenopError(f"the templates folder {own} does not exist")
+        self.folders = [own, *folders] if own else folders
+        for folder in self.folders:
+            if not folder.is_dir():
+                raise GenopError(f"the templates folder {folder} does not exist")
+        depfile.record(*self.folders)  # A new file there may be a template.
         self._own = own
-        self._loader = _Loader(own, built_in)
+        self._loader = _Loader(own, folders)
         self._jinja = jinja2.Environment(
             loader=self._loader,
             undefined=jinja2.StrictUndefined,
@@ -72,48 +69,55 @@ class Renderer:
             auto_reload=False,
         )
         self._jinja.filters.update(filters)
-        self._jinja.globals.update(shared)
 
-    def extended(
-        self,
-        built_in: Sequence[str],
-        shared: Mapping[str, object],
-        filters: Filters | None = None,
-    ) -> "Renderer":
-        """Return a renderer with a target's own templates, globals and filters too."""
-        all_filters = {**self._jinja.filters, **(filters or {})}
-        all_shared = {**self._jinja.globals, **shared}
-        other = Renderer(built_in, self._own, all_filters, all_shared)
-        other._loader.loaded = self._loader.loaded
-        return other
+    def share(self, variables: Mapping[str, object]) -> None:
+        """Let every template see these variables from now on."""
+        self._jinja.globals.update(variables)
+        if self._jinja.cache:  # An imported template keeps what it saw first.
+            self._jinja.cache.clear()
 
-    def has_own(self, template: str) -> bool:
-        return bool(self._own and (self._own / template).is_file())
+    def has(self, template: str) -> bool:
+        return self._loader.find(template) is not None
 
-    def fill(self, template: str, **context: object) -> str:
-        with self._locating_errors(template):
+    @property
+    def is_built_in(self) -> bool:
+        """Whether all that it has filled so far came from genop's own templates."""
+        loaded = self._loader.loaded
+        return bool(loaded) and all(path.is_relative_to(BUILT_IN) for path in loaded)
+
+    def fill(self, template: str, /, **context: object) -> str:
+        with users_code(template):
             return _encodable(self._jinja.get_template(template).render(context))
 
-    def extras(self, each: str, items: Sequence[object]) -> Iterator[tuple[str, str]]:
-        """Yield the path and text of each file that the `extra/` folder asks for.
+    def path_template(
+        self, name: str, text: str
+    ) -> tuple[set[str], Callable[..., str]]:
+        """Return the variables that a path mentions, and a function that fills it."""
+        with users_code(name):
+            tree = self._jinja.parse(text)
+            mentioned = find_undeclared_variables(tree)
+            template = self._jinja.from_string(tree)
 
-        A path is a template too. One that mentions the variable named by `each` gives
-        a file for each of `items`.
-        """
-        for template in self._extra_templates():
-            pattern = template.removeprefix("extra/").removesuffix(SUFFIX)
-            with self._locating_errors(template):
-                tree = self._jinja.parse(pattern)
-                repeats = each in find_undeclared_variables(tree)
-                contexts = [{each: item} for item in items] if repeats else [{}]
-                paths = list(map(self._jinja.from_string(tree).render, contexts))
-            for path, context in zip(paths, contexts, strict=True):
-                yield path, self.fill(template, **context)
+        def fill(**context: object) -> str:
+            with users_code(name):
+                return template.render(context)
+
+        return mentioned, fill
+
+    def parts(self, templates: Iterable[str]) -> set[str | None]:
+        """Return what has been loaded so far, and what `templates` include."""
+        found: set[str | None] = set(self._loader.loaded.values())
+        for name in templates:
+            if path := self._loader.find(name):
+                with users_code(name):
+                    tree = self._jinja.parse(files.read_text(path), name, str(path))
+                found.update(find_referenced_templates(tree))
+        return found
 
     def note_unused(self, variables: Iterable[str]) -> None:
         """Report the templates and variables that nothing used, as likely typos."""
-        for template in self._own_templates():
-            if self._own and (path := self._own / template) not in self._loader.loaded:
+        for path in sorted(self._own.rglob(f"*{SUFFIX}")) if self._own else ():
+            if path.is_file() and path not in self._loader.loaded:
                 note(
                     f"{path} was not used: it overrides no template "
                     "and none includes it."
@@ -121,43 +125,6 @@ class Renderer:
         for name in variables:
             if not any(name in files.read_text(path) for path in self._loader.loaded):
                 note(f"No template uses the variable {name!r}.")
-
-    def _extra_templates(self) -> Iterator[str]:
-        """Yield the templates in `extra/`, less the included ones in subfolders."""
-        templates = self._own_templates("extra")
-        yield from (name for name in templates if name.count("/") == 1)
-        nested = [name for name in templates if name.count("/") > 1]
-        parts: set[str | None] = set(self._loader.loaded.values())
-        for name in nested:
-            with self._locating_errors(name):
-                source, filename = self._loader.read(name)
-                tree = self._jinja.parse(source, name, str(filename))
-            parts.update(find_referenced_templates(tree))
-        yield from (name for name in nested if name not in parts)
-
-    def _own_templates(self, below: str = "") -> list[str]:
-        if not self._own:
-            return []
-        paths = filter(Path.is_file, (self._own / below).rglob(f"*{SUFFIX}"))
-        return sorted(path.relative_to(self._own).as_posix() for path in paths)
-
-    @contextmanager
-    def _locating_errors(self, template: str) -> Iterator[None]:
-        try:
-            yield
-        except GenopError:
-            raise
-        except jinja2.TemplateSyntaxError as error:
-            place = f"{error.filename}:{error.lineno}" if error.filename else template
-            raise GenopError(f"{place}: {error.message}") from None
-        except Exception as error:  # A template is the user's code.
-            # Jinja rewrites tracebacks so that frames point into the templates.
-            places = [
-                f"{frame.filename}:{frame.lineno}"
-                for frame in traceback.extract_tb(error.__traceback__)
-                if Path(frame.filename) in self._loader.loaded
-            ]
-            raise GenopError(f"{[template, *places][-1]}: {error}") from None
 
 
 def _encodable(text: str) -> str:

@@ -1,31 +1,38 @@
-"""Writing an output folder: by one swap where possible, or else file by file."""
+"""Writing an output folder in place, so that a shell or a server in it stays valid.
 
+Every new file is written to a staging folder first, and then renamed into its place.
+An error or Ctrl-C undoes the renames. A kill cannot, so the first rename is of an
+interim manifest that lists the old and the new contents: with it, any later run knows
+which files are genop's.
+"""
+
+import errno
 import os
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from stat import S_IWUSR
+from typing import TypeAlias
 
-from genop_runtime import folders
+from genop_runtime._toolkit.support import folders
 
+from ..manifest import MANIFEST_FILE, STAGING_FOLDER, digest
 from ..messages import GenopError
-from .folder import OutputFolder, subfolders
-from .manifest import MANIFEST_FILE, STAGING_FOLDER, digest
+from .folder import Executable, OutputFolder, subfolders
+
+Step: TypeAlias = tuple[str, bytes | None]
+"""A file's name, and its new content or None to remove it."""
 
 
-def update(path: Path, files: Mapping[str, bytes]) -> bool:
-    """Make a folder hold `files`. Return whether anything had to change."""
+def update(path: Path, files: Mapping[str, bytes]) -> dict[str, str]:
+    """Make a folder hold `files`. Return how it differed."""
     real = path.resolve()
     with folders.locked(real):
-        shutil.rmtree(real / STAGING_FOLDER, ignore_errors=True)  # A killed run's.
         folder = OutputFolder.read(real)
+        _clear_up_after_kill(folder)
         if not (changes := folder.differences(files)):
-            return False
-        if real.exists() and not os.access(real, os.W_OK):
-            raise GenopError(f"cannot write {real}: it is read-only")
+            return {}
         old = set(filter(folder.is_generated, changes))
         new = {name: files[name] for name in changes if name in files}
         if blocked := [name for name in new if folder.is_blocked(name, old)]:
@@ -33,101 +40,110 @@ def update(path: Path, files: Mapping[str, bytes]) -> bool:
                 f"{', '.join(blocked)} in {real} would replace what genop did not "
                 "write, or what was edited since: move that, or change --out"
             )
-        if not _swap(real, old, new):
-            _replace_files(folder, old, new | {MANIFEST_FILE: files[MANIFEST_FILE]})
-    return True
+        new.pop(MANIFEST_FILE, None)
+        steps: list[Step] = [
+            (MANIFEST_FILE, _interim_manifest(folder, old, new)),
+            *((name, None) for name in changes if name not in files),
+            *new.items(),
+            (MANIFEST_FILE, files[MANIFEST_FILE]),
+        ]
+        _apply(real, steps)
+    return changes
 
 
-def _swap(folder: Path, old: Collection[str], new: Mapping[str, bytes]) -> bool:
-    """Update a hard-linked copy of the folder and swap it in, if that is possible."""
-    if folder.exists() and not _can_swap(folder):
-        return False
-    try:
-        with folders.staging(folder) as copy:
-            if folder.exists():
-                link = partial(os.link, follow_symlinks=False)
-                shutil.copytree(
-                    folder, copy, symlinks=True, copy_function=link, dirs_exist_ok=True
-                )
-            for name in old:
-                _remove(copy, name)
-            _write_durably(copy, new)
-            folders.swap(copy, folder)
-            _keep_late_files(copy, folder, {*old, *new})
-    except OSError:  # Such as a bind mount, or a parent that is read-only.
-        if not folder.exists():
-            raise
-        return False
-    return True
+def _clear_up_after_kill(folder: OutputFolder) -> None:
+    shutil.rmtree(folder.path / STAGING_FOLDER, ignore_errors=True)
+    if folder.manifest.pending:
+        names = *folder.manifest.files, *folder.manifest.pending
+        _remove_if_empty({p for name in names for p in subfolders(folder.path, name)})
 
 
-def _can_swap(folder: Path) -> bool:
-    """Return whether a copy of the folder could stand in for it unnoticed."""
-    if Path.cwd().is_relative_to(folder):
-        return False
-    for path, inner, names in os.walk(folder):
-        stat = os.stat(path)
-        if (
-            not (inner or names)  # It may be a bind mount, which only a link detects.
-            or ".git" in (*inner, *names)
-            or (stat.st_uid, stat.st_gid) != (os.geteuid(), os.getegid())
-            or not stat.st_mode & S_IWUSR
-            or os.path.ismount(path)
-        ):
-            return False
-    return True
-
-
-def _keep_late_files(before: Path, folder: Path, replaced: Collection[str]) -> None:
-    """Move over the files that others saved in the old folder after it was copied."""
-    for path, _, names in os.walk(before):
-        for file in (Path(path, name) for name in names if not name.endswith(".pyc")):
-            name = file.relative_to(before).as_posix()
-            if file.lstat().st_nlink == 1 and name not in replaced:
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                file.replace(folder / name)
-
-
-def _replace_files(
-    folder: OutputFolder, old: Collection[str], new: Mapping[str, bytes]
-) -> None:
-    """Replace files one by one, in an order that lets a later run finish the job.
-
-    An interim manifest, which lists the old and the new contents, goes in first and
-    the real one last. So whenever a run is killed, genop's files are known as its own.
-    """
-    names = [name for name in new if name != MANIFEST_FILE]
+def _interim_manifest(
+    folder: OutputFolder, old: Set[str], new: Mapping[str, bytes]
+) -> bytes:
     listed = {*folder.manifest.files, *folder.manifest.pending, *old} - {MANIFEST_FILE}
-    interim = replace(
+    return replace(
         folder.manifest,
         files={
             name: digest((folder.path / name).read_bytes())
             for name in filter(folder.is_generated, listed)
         },
         drafts={},
-        pending={name: digest(new[name]) for name in names},
-    )
-    staging = folder.path / STAGING_FOLDER
+        pending={name: digest(data) for name, data in new.items()},
+    ).to_bytes()
+
+
+def _apply(folder: Path, steps: Sequence[Step]) -> None:
+    """Take all the steps or, after an error, none."""
+    staging = folder / STAGING_FOLDER
+    spare = _spare_folders(folder, steps)
+    started = []
     try:
-        _write_durably(staging / "new", new)  # A full disk shows before any change.
-        _write_durably(staging, {MANIFEST_FILE: interim.to_bytes()})
-        os.replace(staging / MANIFEST_FILE, folder.path / MANIFEST_FILE)
-        for name in set(old) - new.keys():
-            _remove(folder.path, name)
-        for name in *names, MANIFEST_FILE:
-            (path := folder.path / name).parent.mkdir(parents=True, exist_ok=True)
-            _remove_bytecode(path)
-            shutil.move(staging / "new" / name, path)
+        staged = _stage(staging, steps)  # A full disk shows before any change.
+        for (name, data), new in zip(steps, staged):
+            path, backup = folder / name, new.with_suffix(".old")
+            if path.is_file():
+                folders.link(path, backup)
+            started.append((path, backup, path if data is None else new))
+            _put(new, path)
+    except BaseException:
+        for path, backup, consumed in reversed(started):
+            if not consumed.is_file():  # Otherwise the step changed nothing.
+                _put(backup, path)
+        raise
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+        _remove_if_empty(spare)
 
 
-def _remove(folder: Path, name: str) -> None:
-    (folder / name).unlink()
-    _remove_bytecode(folder / name)
-    with suppress(OSError):  # Stops at the first that is not empty.
-        for parent in subfolders(folder, name):
-            parent.rmdir()
+def _spare_folders(folder: Path, steps: Sequence[Step]) -> set[Path]:
+    """Return the folders that the steps may make or empty."""
+    spare = set() if folder.exists() else {folder}
+    for name, data in steps:
+        spare |= {p for p in subfolders(folder, name) if data is None or not p.is_dir()}
+    return spare
+
+
+def _remove_if_empty(paths: Set[Path]) -> None:
+    for path in sorted(paths, reverse=True):  # The innermost first.
+        with suppress(OSError):
+            path.rmdir()
+
+
+def _stage(staging: Path, steps: Sequence[Step]) -> list[Path]:
+    """Return a path for each step, which holds its content if it has any."""
+    staging.mkdir(parents=True)
+    paths = [staging / str(number) for number in range(len(steps))]
+    for path, (_, data) in zip(paths, steps):
+        if data is not None:
+            path.touch(0o777 if isinstance(data, Executable) else 0o666)
+            path.write_bytes(data)
+    for path in filter(Path.exists, paths):  # Last, so that they flush together.
+        with path.open("rb") as file:
+            os.fsync(file.fileno())
+    return paths
+
+
+def _put(source: Path, path: Path) -> None:
+    """Move `source` to `path` in one step. If there is no `source`, remove `path`."""
+    _remove_bytecode(path)
+    if not source.exists():
+        path.unlink(missing_ok=True)
+        return
+    for emptied, _, _ in os.walk(path, topdown=False):  # A folder had this name.
+        os.rmdir(emptied)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        source.replace(path)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        beside = path.with_name(STAGING_FOLDER)  # A subfolder is a mount point.
+        try:
+            shutil.move(source, beside)
+            beside.replace(path)
+        finally:
+            beside.unlink(missing_ok=True)
 
 
 def _remove_bytecode(path: Path) -> None:
@@ -136,12 +152,3 @@ def _remove_bytecode(path: Path) -> None:
     if path.suffix == ".py" and not cache.is_symlink():
         for compiled in cache.glob(f"{path.stem}.*.pyc"):
             compiled.unlink()
-
-
-def _write_durably(folder: Path, files: Mapping[str, bytes]) -> None:
-    for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)
-    for name in files:  # Afterwards, so that the file system can flush them together.
-        with (folder / name).open("rb") as file:
-            os.fsync(file.fileno())

@@ -14,7 +14,7 @@ import genop_runtime as rt
 
 from ..files import local_path, read_bytes, read_text
 from ..messages import GenopError, one_line
-from .graphs import MAX_MODEL_BYTES
+from .model_files import MAX_MODEL_BYTES
 
 # The JSON objects that encode other values, by their keys.
 _OBJECTS: Mapping[frozenset[str], Callable[..., object]] = {

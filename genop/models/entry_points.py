@@ -6,11 +6,15 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Self
 
-from genop_runtime.protos.functions import FunctionSpec
-from genop_runtime.protos.models import SignatureSpec, select_graph, signature_specs
+from genop_runtime._toolkit.formats.meta_graphs import (
+    SignatureSpec,
+    select_graph,
+    signature_specs,
+)
+from genop_runtime._toolkit.formats.traces import FunctionSpec
 
 from ..messages import GenopError, count
-from .graphs import function_specs, read_saved_model
+from .model_files import function_specs, read_saved_model
 
 
 @dataclass(frozen=True)

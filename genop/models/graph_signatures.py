@@ -7,11 +7,11 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import genop_runtime as rt
-from genop_runtime import protos
-from genop_runtime._values.traversal import reachable
-from genop_runtime.dtypes import from_code
-from genop_runtime.protos import values
-from genop_runtime.protos.graphs import source_node
+from genop_runtime._binding import protos
+from genop_runtime._binding.base.dtype import from_code
+from genop_runtime._binding.base.traversal import reachable
+from genop_runtime._binding.protos import decoding as values
+from genop_runtime._binding.protos.graph_defs import source_node
 
 _REQUIRED, _OPTIONAL = ("Placeholder", "PlaceholderV2"), "PlaceholderWithDefault"
 

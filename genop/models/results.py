@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import genop_runtime as rt
-from genop_runtime import dtypes
-from genop_runtime.protos.specs import as_dict
+from genop_runtime._binding.base import dtypes
+from genop_runtime._binding.base.dtype import BY_NAME
+from genop_runtime._toolkit.formats.specs import as_dict
 
 from ..messages import GenopError
 
@@ -94,5 +95,5 @@ def _to_builtin_dtype(array: NDArray[Any]) -> NDArray[Any]:
     """Convert an array of one of ml_dtypes' dtypes to one of NumPy's own."""
     if array.dtype.type.__module__ == "numpy":
         return array
-    is_integer = dtypes.BY_NAME[array.dtype.name] in dtypes.INTEGER
+    is_integer = BY_NAME[array.dtype.name] in dtypes.INTEGER
     return array.astype(np.int8 if is_integer else np.float32)

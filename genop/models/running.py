@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import genop_runtime as rt
-from genop_runtime.errors import MissingOpError
-from genop_runtime.protos.files import Kind, ModelFile
+from genop_runtime._binding.base.errors import MissingOpError
+from genop_runtime._toolkit.formats.file_kinds import Kind, ModelFile
 
-from ..files import replace_file
+from ..files import write_file
 from ..messages import GenopError, count, one_line
 from . import inner_tensors
 from .graph_signatures import infer_signature
-from .graphs import find, meta_graphs
+from .model_files import find, meta_graphs
 from .results import name_outputs, to_json, to_npz
 
 _DEFAULT = "serving_default"
@@ -46,7 +46,7 @@ def run(path: Path, request: Request, out: Path | None) -> str:
         raise GenopError(one_line(str(error))) from None
     if not out:
         return to_json(outputs)
-    replace_file(out, to_npz(outputs))
+    write_file(out, to_npz(outputs))
     return f"Wrote {out}, {count(len(outputs), 'output')}."
 
 

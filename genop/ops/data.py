@@ -13,7 +13,7 @@ from .model import NO_DEFAULT, Arg, Attr, Op
 Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
 
 _DERIVED: Mapping[type, tuple[str, ...]] = {
-    Op: ("ordered_inputs", "explicit_attrs"),
+    Op: ("ordered_inputs", "explicit_attrs", "is_removed"),
     Arg: ("is_list",),
     Attr: ("kind", "has_default", "is_optional"),
 }
@@ -33,8 +33,8 @@ def plain(value: object) -> Json:
             return {"bytes": list(value)}
         case complex():
             return plain((value.real, value.imag))
-        case dict():
-            return {key: plain(item) for key, item in value.items()}
+        case Mapping():
+            return {str(key): plain(item) for key, item in value.items()}
         case _ if value is NO_DEFAULT:
             return None
     kind: type = type(value)

@@ -1,18 +1,31 @@
 """Ops as immutable data that knows nothing of the output language."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
-from typing import Final, TypeAlias
+from typing import Final, NoReturn, TypeAlias
 
 from genop_runtime import DType
+
+
+class NoDefaultError(Exception):
+    """`NO_DEFAULT` was used as a value. Jinja's `int` would swallow a TypeError."""
 
 
 class Missing(Enum):
     NO_DEFAULT = "no default"
 
+    def __repr__(self) -> NoReturn:
+        raise NoDefaultError(
+            "NO_DEFAULT is not a value: test has_default or is_optional first"
+        )
+
+    __str__ = __int__ = __float__ = __repr__
+
 
 NO_DEFAULT: Final = Missing.NO_DEFAULT
+
+_OLDEST_GRAPH_VERSION = 1645  # That of TensorFlow 2.15.
 
 
 @dataclass(frozen=True)
@@ -51,6 +64,8 @@ class Arg:
 
 @dataclass(frozen=True, kw_only=True)
 class Attr:
+    """A setting of an op, which is fixed when the op is built."""
+
     name: str
     api_name: str
     """The name after ApiDef renames."""
@@ -58,9 +73,9 @@ class Attr:
     element: str
     """string, int, float, bool, type, shape, tensor or func."""
     is_list: bool = False
-    default: Value | Missing = NO_DEFAULT
+    default: Value | Missing = field(default=NO_DEFAULT, repr=False)
     """The OpDef's default."""
-    api_default: Value | Missing = NO_DEFAULT
+    api_default: Value | Missing = field(default=NO_DEFAULT, repr=False)
     """The default after ApiDef overlays."""
     allowed: tuple[DType | str | bytes, ...] = ()
     """Dtypes or strings; empty if any will do."""
@@ -86,10 +101,15 @@ class Attr:
 
 @dataclass(frozen=True)
 class Endpoint:
-    """An alias of an op, from an ApiDef."""
+    """A public name of an op, from an ApiDef."""
 
     name: str
     deprecated: bool = False
+    deprecation_version: int | None = None
+    """The major version of TensorFlow from which it is deprecated."""
+
+    def __str__(self) -> str:
+        return self.name
 
 
 @dataclass(frozen=True)
@@ -102,6 +122,8 @@ class Formula:
 
 @dataclass(frozen=True, kw_only=True)
 class Op:
+    """An OpDef, with its documentation and its ApiDefs applied."""
+
     name: str
     summary: str = ""
     description: str = ""
@@ -110,7 +132,16 @@ class Op:
     outputs: tuple[Arg, ...] = ()
     attrs: tuple[Attr, ...] = ()
     is_stateful: bool = False
+    is_commutative: bool = False
+    is_aggregate: bool = False
+    is_distributed_communication: bool = False
+    allows_uninitialized_input: bool = False
+    control_outputs: tuple[str, ...] = ()
     deprecation: str | None = None
+    """The whole message, if the op is deprecated."""
+    deprecation_explanation: str = ""
+    deprecation_version: int | None = None
+    """The GraphDef version from which TensorFlow refuses the op."""
     visibility: str = "VISIBLE"
     """VISIBLE, HIDDEN or SKIP, as in an ApiDef."""
     endpoints: tuple[Endpoint, ...] = ()
@@ -138,6 +169,12 @@ class Op:
         if arg.dtype:
             return (arg.dtype,)
         return self.attr[arg.type_attr or arg.type_list_attr].dtypes
+
+    @property
+    def is_removed(self) -> bool:
+        """Whether every TensorFlow that genop supports refuses to build the op."""
+        version = self.deprecation_version
+        return version is not None and version <= _OLDEST_GRAPH_VERSION
 
     @property
     def members(self) -> tuple[Arg | Attr, ...]:

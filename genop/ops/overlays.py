@@ -10,8 +10,9 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from genop_runtime import protos
+from genop_runtime._binding import protos
 
+from ..files import walk
 from ..messages import GenopError, note
 from . import proto_files
 from .model import Arg, Attr, Endpoint, Op, Value
@@ -74,9 +75,8 @@ def _files(paths: Iterable[Path]) -> Iterator[Path]:
             continue
         found = [
             file
-            for file in sorted(path.rglob("*"))
+            for file in walk(path, hidden=False)
             if file.suffix.lower() in proto_files.TEXT_SUFFIXES
-            and not any(part.startswith(".") for part in file.relative_to(path).parts)
         ]
         if not found:
             raise GenopError(
@@ -102,6 +102,7 @@ def merge(op: Op, api_def: protos.ApiDef) -> Op:
         outputs=_merge_members(op.outputs, api_def.out_arg, "output"),
         attrs=_merge_attrs(op.attrs, api_def.attr),
         deprecation=deprecation or op.deprecation,
+        deprecation_explanation=deprecation or op.deprecation_explanation,
         visibility=_VISIBILITY.get(api_def.visibility, op.visibility),
         endpoints=tuple(map(_endpoint, api_def.endpoint)) or op.endpoints,
         arg_order=order or op.arg_order,
@@ -156,6 +157,5 @@ def _default(attr: Attr, value: protos.AttrValue) -> Value:
 def _endpoint(endpoint: protos.ApiDef.Endpoint) -> Endpoint:
     if not _ENDPOINT.fullmatch(endpoint.name):
         raise GenopError(f"{endpoint.name!r} is not a valid name for an endpoint")
-    return Endpoint(
-        endpoint.name, endpoint.deprecated or endpoint.deprecation_version > 0
-    )
+    version = endpoint.deprecation_version if endpoint.deprecation_version > 0 else None
+    return Endpoint(endpoint.name, endpoint.deprecated or bool(version), version)

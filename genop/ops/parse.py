@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 import genop_runtime as rt
-from genop_runtime import dtypes, protos
-from genop_runtime.protos import values
+from genop_runtime._binding import protos
+from genop_runtime._binding.base.dtype import BY_CODE, REF_OFFSET, from_code
+from genop_runtime._binding.protos import decoding as values
 
 from ..messages import GenopError
 from .model import NO_DEFAULT, Arg, Attr, Missing, Op, TensorValue, Value
@@ -51,7 +52,12 @@ def parse_op(op_def: protos.OpDef) -> Op:
             outputs=tuple(_parse_arg(arg, attrs) for arg in op_def.output_arg),
             attrs=tuple(attrs.values()),
             is_stateful=op_def.is_stateful,
-            deprecation=_deprecation(op_def),
+            is_commutative=op_def.is_commutative,
+            is_aggregate=op_def.is_aggregate,
+            is_distributed_communication=op_def.is_distributed_communication,
+            allows_uninitialized_input=op_def.allows_uninitialized_input,
+            control_outputs=tuple(op_def.control_output),
+            **_deprecation(op_def),
         )
     except GenopError as error:
         raise GenopError(f"op {op_def.name!r}: {error}") from None
@@ -67,11 +73,15 @@ def check_names(names: Iterable[str]) -> None:
         seen.add(name)
 
 
-def _deprecation(op_def: protos.OpDef) -> str | None:
+def _deprecation(op_def: protos.OpDef) -> dict[str, Any]:
     if not op_def.HasField("deprecation"):
-        return None
-    removal = f"Removed in GraphDef version {op_def.deprecation.version}."
-    return f"{removal} {op_def.deprecation.explanation}".strip()
+        return {}
+    version, explanation = op_def.deprecation.version, op_def.deprecation.explanation
+    return {
+        "deprecation": f"Removed in GraphDef version {version}. {explanation}".strip(),
+        "deprecation_explanation": explanation,
+        "deprecation_version": version,
+    }
 
 
 def _parse_arg(arg: protos.OpDef.ArgDef, attrs: dict[str, Attr]) -> Arg:
@@ -135,8 +145,8 @@ def _allowed(
         return tuple(dict.fromkeys(values.element("s", item) for item in items))
     if element != "type":
         raise GenopError("only a type or a string can have allowed values")
-    codes = {code % dtypes.REF_OFFSET for code in items}
-    if not (known := tuple(d for d in dtypes.BY_CODE.values() if d.code in codes)):
+    codes = {code % REF_OFFSET for code in items}
+    if not (known := tuple(d for d in BY_CODE.values() if d.code in codes)):
         raise UnknownDTypeError
     return known
 
@@ -189,6 +199,6 @@ def _tensor(proto: protos.TensorProto) -> TensorValue:
 
 
 def _dtype(code: int) -> rt.DType:
-    if code % dtypes.REF_OFFSET not in dtypes.BY_CODE:
+    if code % REF_OFFSET not in BY_CODE:
         raise UnknownDTypeError
-    return dtypes.from_code(code)
+    return from_code(code)

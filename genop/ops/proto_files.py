@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import genop_runtime as rt
-from genop_runtime import protos
+from genop_runtime._binding import protos
 
 from ..files import MAX_BYTES, read_bytes, read_text
 from ..messages import GenopError
@@ -28,14 +28,23 @@ def is_text(path: Path) -> bool:
 
 
 def read_message(path: Path, kind: type[Kind], limit: int = MAX_BYTES) -> Kind:
+    return parse(read_content(path, limit), kind, path)
+
+
+def read_content(path: Path, limit: int = MAX_BYTES) -> str | bytes:
+    """Return the text of a text file, or the bytes of a binary one."""
     if not os.path.exists(path):
         raise GenopError(f"cannot read {path}: it does not exist")
+    return read_text(path, limit) if is_text(path) else read_bytes(path, limit)
+
+
+def parse(content: str | bytes, kind: type[Kind], path: Path) -> Kind:
     message: Kind
     try:
-        if is_text(path):
-            message = textproto.parse(read_text(path, limit), kind.__name__, path)
+        if isinstance(content, str):
+            message = textproto.parse(content, kind.__name__, path)
         else:
-            message = protos.parse(kind.__name__, read_bytes(path, limit))
+            message = protos.parse(kind.__name__, content)
     except rt.Error as error:
         raise GenopError(f"{path}: {error}") from None
     return message

@@ -10,18 +10,20 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 import genop_runtime as rt
-from genop_runtime import library, protos
+from genop_runtime._binding import protos
+from genop_runtime._binding.c import library
 
+from .. import depfile
 from ..cache import cached
-from ..emit.manifest import REGISTRY_FILE, Manifest
 from ..files import local_path
+from ..manifest import REGISTRY_FILE, Manifest
 from ..messages import GenopError, note
-from . import proto_files
+from . import dumps, proto_files
 from .model import Op
 from .parse import parse_op
 from .textproto import MAX_OPS
@@ -36,6 +38,10 @@ class Source:
     tensorflow: str | None = None
     libraries: Mapping[str, Path] = field(default_factory=dict)
     """The op library of each custom op."""
+    prose: Sequence[dumps.Record] = ()
+    """The documentation that a dump holds."""
+    package: Path | None = None
+    """The generated package that the ops were read from."""
 
     @cached_property
     def is_tensorflows(self) -> bool:
@@ -72,18 +78,18 @@ def named(name: str) -> Source:
         return installed() if name == "installed" else bundled()
     path = local_path(name)
     if path.is_dir():
-        return from_package(path, name)
+        return replace(from_package(path, name), package=path)
     if not {".so", ".dylib"} & set(path.suffixes):
         return from_file(path)
     if not path.name.startswith("libtensorflow"):
         return from_op_libraries([path])
     version, [op_list] = _probe([], {library.VARIABLE: name})
-    return _source(name, protos.parse("OpList", op_list).op, version)
+    return _source(name, _op_defs(op_list), version)
 
 
 def installed() -> Source:
     version, [op_list] = cached([Path(library.locate().path)], lambda: _probe([], {}))
-    return _source(f"TensorFlow {version}", protos.parse("OpList", op_list).op, version)
+    return _source(f"TensorFlow {version}", _op_defs(op_list), version)
 
 
 def bundled_folder() -> Path | None:
@@ -109,27 +115,24 @@ def from_package(folder: Path, label: str) -> Source:
 
 
 def from_file(path: Path) -> Source:
-    return _source(str(path), proto_files.read_message(path, protos.OpList).op)
+    op_defs, annex = dumps.read(path)
+    version = next((r["tensorflow"] for r in annex if "tensorflow" in r), None)
+    records, folder = [r for r in annex if "op" in r], path.resolve().parent
+    libraries = {r["op"]: folder / r["library"] for r in records if "library" in r}
+    source = _source(str(path), op_defs, version, libraries)
+    return replace(source, prose=[r for r in records if "library" not in r])
 
 
 def from_op_libraries(paths: Sequence[Path]) -> Source:
+    depfile.record(*paths)
     version, op_lists = _probe(paths, {})
     op_defs, libraries = {}, {}
     for path, op_list in zip(paths, op_lists, strict=True):
-        if not (ops := protos.parse("OpList", op_list).op):
-            raise GenopError(
-                f"{path} adds no ops: it has no REGISTER_OP, or it names ops that "
-                "TensorFlow or an earlier --op-library already has"
-            )
+        if not (ops := _op_defs(op_list)):
+            raise GenopError(f"{path} adds no ops: it has no REGISTER_OP")
         for op in ops:  # The same library may be given twice.
             op_defs[op.name], libraries[op.name] = op, path
     return _source(", ".join(map(str, paths)), op_defs.values(), version, libraries)
-
-
-def serialize(op_defs: Iterable[protos.OpDef]) -> bytes:
-    op_list = protos.new("OpList", op=op_defs)
-    op_list.DiscardUnknownFields()
-    return bytes(op_list.SerializeToString(deterministic=True))
 
 
 def _source(
@@ -149,8 +152,13 @@ def _source(
     return Source(label, ordered, tensorflow, libraries or {})
 
 
-def _probe(paths: Sequence[Path], env: dict[str, str]) -> tuple[str, list[bytes]]:
-    """Return TensorFlow's version, and a serialized OpList for each library."""
+def _op_defs(op_list: str) -> Sequence[protos.OpDef]:
+    op_defs: Sequence[protos.OpDef] = protos.parse("OpList", bytes.fromhex(op_list)).op
+    return op_defs
+
+
+def _probe(paths: Sequence[Path], env: dict[str, str]) -> tuple[str, tuple[str, ...]]:
+    """Return TensorFlow's version, and an OpList in hex for each library."""
     # The child takes this process's import path: a build runs genop uninstalled.
     program = (
         f"import sys; sys.path[:] = {list(map(str, sys.path))!a}; "
@@ -170,4 +178,4 @@ def _probe(paths: Sequence[Path], env: dict[str, str]) -> tuple[str, list[bytes]
     if not answer:
         what = ", ".join(map(str, paths or env.values())) or "libtensorflow"
         raise GenopError(f"{what} crashed while loading:\n{process.stderr[-1000:]}")
-    return answer["version"], list(map(bytes.fromhex, answer["op_lists"]))
+    return answer["version"], tuple(answer["op_lists"])

@@ -13,8 +13,9 @@ from dataclasses import dataclass
 
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 
-from genop_runtime import InvalidArgumentError, protos
-from genop_runtime.protos.messages import parse_text
+from genop_runtime import InvalidArgumentError
+from genop_runtime._binding import protos
+from genop_runtime._toolkit.formats.text_format import parse_text
 
 from ..messages import GenopError, note
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 from .blocks import blocks, outside_code_spans
-from .markup import without_markup
+from .markup import plain_links, without_markup
 from .record import Prose
 from .summary import split_summary, with_whole_summary
 
@@ -15,20 +15,15 @@ _ENTRY = re.compile(r"^( *)(\w+): (.*(?:\n(?! *\w+: |\1?\w+:?$).+)*)\n?", re.MUL
 _EMPTY_SECTION = re.compile(
     r"^ *(?:Args|Returns|Inputs|Outputs):?(?:\n\n+|\n?\Z)", re.MULTILINE
 )
-_RETURNS = re.compile(r"^Returns:\n +A ", re.MULTILINE)
 _TODO = re.compile(r"\s*(?:// )?TODO\(.*(?:\n.+)*")
-_LINK = re.compile(r"\[([^\[\]]+?)\s*\]\n?\((https?://[^\s()]+)\)")
 _EMPHASIS = re.compile(r"(?<![\w*'])(\*\*?)(\w[\w -]*?:?)\1(?![\w*])")
 # Bold tags, and math marks that were inside code or are incomplete, as in \\a\\.
 _LEFTOVER_MARKUP = re.compile(r"</?b>|\\\\[()]|\\\\(?=\w\\)|(?<=\\\w)\\\\")
-_HEADING = re.compile(r"\A#{2,} (.*?):?$", re.MULTILINE)
 _QUOTED = re.compile(r"""(['"])(\*?)(\w+)\1""")
 _LONG_LINE = re.compile(r"^.{81}", re.MULTILINE)
 _MID_SENTENCE = re.compile(r"(?<![.:])\n")
 _WORD = re.compile(r"(?:`[^`]*`|\S)+")  # A code span is never cut.
 _WIDTH = 72
-_INLINE_MARK = re.compile(r"""['"*]""")
-_SPACES = re.compile(r"(?<=[^\d\s][.,;:])  +(?=\S)")
 # What genop says itself, from the OpDef. TensorFlow's version is often out of date.
 _TYPE_SENTENCES = re.compile(
     r"""(?:=\s|(?:An?\ (?:optional\ bool|`?(?:tf\.)?Tensor`?(?:\ of\ type\ `?\w+`?)?)
@@ -37,16 +32,11 @@ _TYPE_SENTENCES = re.compile(
     re.VERBOSE,
 )
 _BOOL_DEFAULT = re.compile(r"\s+Defaults? (?:to|is) `?(?:true|false)`?\.$", re.I)
-_PLAIN_START = re.compile(
-    r"\A(\d-D\. )?((?!float|u?int|bool|string|double)[a-z]+)(?=[ ,] ?[\w`])"
-)
 
 
 def edited(prose: Prose) -> Prose:
     """Return the prose with each part in its place, in whole sentences."""
     description = _TODO.sub("", textwrap.dedent(prose.description))
-    description = _RETURNS.sub("Returns a ", description)
-    description = description.replace(r"\circ", "\N{RING OPERATOR}")
     prose = _with_entries_moved(replace(prose, description=description))
     prose = with_whole_summary(without_markup(prose))
     summary, more = split_summary(prose.summary)
@@ -54,7 +44,7 @@ def edited(prose: Prose) -> Prose:
     description = _edit_text(f"{_with_full_stop(more)}\n\n{prose.description}", names)
     return Prose(
         _with_full_stop(_edit_words(summary, names).removesuffix(" .")),
-        _capitalized(description, names),
+        description,
         {name: _edit_entry(text, names) for name, text in prose.members.items()},
         {name: _edit_entry(text, names) for name, text in prose.outputs.items()},
         prose.formulas,
@@ -83,15 +73,9 @@ def _with_entries_moved(prose: Prose) -> Prose:
 
 def _edit_entry(text: str, names: Collection[str]) -> str:
     """Edit the description of an input, attr or output."""
-    text = _capitalized(_edit_text(_trimmed_entry(text), names), names)
+    text = _edit_text(_trimmed_entry(text), names)
     is_code = "\n\n" in text and blocks(text)[-1].kind == "code"
     return text if is_code else _with_full_stop(text)
-
-
-def _capitalized(text: str, names: Collection[str]) -> str:
-    if (start := _PLAIN_START.match(text)) and start[2] not in names:
-        return (start[1] or "") + start[2].title() + text[start.end() :]
-    return text
 
 
 @cache
@@ -134,11 +118,7 @@ def _edit_words(text: str, names: Collection[str]) -> str:
         )
         return _EMPHASIS.sub(r"\2", part)
 
-    if "  " in text:
-        text = _SPACES.sub(" ", text)
-    if "(http" in text or text.startswith("##"):
-        text = _HEADING.sub(r"\1:", _LINK.sub(r"\1 (\2)", text))
-    return outside_code_spans(text, edit) if _INLINE_MARK.search(text) else text
+    return outside_code_spans(plain_links(text), edit)
 
 
 def _with_full_stop(text: str) -> str:

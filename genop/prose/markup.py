@@ -5,7 +5,6 @@ figures, `@compatibility` blocks, and TeX between `\\(`, `\\[`, `$$` or `$` sign
 """
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 from ..ops.model import Formula
@@ -15,6 +14,7 @@ from .tex import plain_formula
 
 _ANY = re.compile(r"[<@$\\]")
 _FIGURE = re.compile(r"""<img\b[^<>]*?\bsrc=["'](https?://[^\s"'<>]+)["'][^<>]*>""")
+_LINK = re.compile(r"`[^`]*`|!?\[([^\[\]]+?)\s*\]\s?\((https?://[^\s()]+)\)")
 _LAYOUT = re.compile(r"^ *(?:</?div\b[^<>]*>|@end_compatibility) *$|<br>$", re.M)
 _COMPATIBILITY = re.compile(r"^ *@compatibility\((\w+)\)\s*", re.MULTILINE)
 _LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "cpp": "C++"}
@@ -64,19 +64,22 @@ def without_markup(prose: Prose) -> Prose:
 
     def rewrite(text: str) -> str:
         result = edit_in_place(text, in_text, in_code) if _ANY.search(text) else text
-        return text if result == text else _laid_out(blocks(result))
+        return text if result == text else "\n\n".join(map(_laid_out, blocks(result)))
 
     return replace(prose.map(rewrite), formulas=tuple(formulas))
 
 
-def _laid_out(found: Sequence[Block]) -> str:
-    """Join blocks. Indented ones, such as a run of formulas, stay together."""
-    text, was_indented = "", False
-    for part in map(str, found):
-        is_indented = part.startswith("    ")
-        text += ("\n" if is_indented and was_indented else "\n\n") + part
-        was_indented = is_indented
-    return text.lstrip("\n")
+def plain_links(text: str) -> str:
+    """Return a paragraph with each `[title](https://...)` as `title (https://...)`."""
+    return _LINK.sub(
+        lambda link: f"{link[1]} ({link[2]})" if link[1] else link[0], text
+    )
+
+
+def _laid_out(block: Block) -> str:
+    """Return a block's text. A run of formulas has no blank lines."""
+    text = str(block)
+    return text if block.language is not None else re.sub(r"\n\n+", "\n", text)
 
 
 def _compatibility(match: re.Match[str]) -> str:

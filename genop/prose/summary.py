@@ -25,10 +25,14 @@ def with_whole_summary(prose: Prose) -> Prose:
     first, *rest = blocks(prose.description.lstrip())
     word = _CONTINUATION.match(first.text) if len(summary) >= _SHORTEST_CUT else None
     is_continued = word and word[0] not in (*prose.members, *prose.outputs)
-    if first.kind != "paragraph" or not (is_continued or _UNFINISHED.search(summary)):
+    is_text = first.kind == "paragraph" and not (first.heading or first.rows)
+    if not is_text or not (is_continued or _UNFINISHED.search(summary)):
         return prose
     sentence, more = split_summary(f"{summary} {first.text}".replace("\n.", "."))
-    description = "\n\n".join(filter(None, [more, *map(str, rest)]))
+    head, _, tail = prose.description.lstrip().partition("\n\n")
+    is_apart = head.split() == first.text.split()  # Then the rest keeps its layout.
+    parts = [tail.strip("\n")] if is_apart else map(str, rest)
+    description = "\n\n".join(filter(None, [more, *parts]))
     return replace(prose, summary=sentence, description=description)
 
 

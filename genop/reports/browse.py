@@ -3,18 +3,20 @@
 import difflib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TypedDict
 
 import genop_runtime as rt
-from genop_runtime import registry
-from genop_runtime.protos.values import attr_value
+from genop_runtime._binding.protos.decoding import attr_value
+from genop_runtime._toolkit.c import tf_kernels
 
-from ..catalog import Catalog, matches
+from ..catalog import Catalog, build, is_named, matches
 from ..messages import GenopError
 from ..ops.model import Op
 from ..ops.spelling import function_name
-from ..targets.genop.functions import ScopedFunction
+from ..options import Options
 from ..targets.genop.namespace import RuntimeNamespace
+from ..targets.genop.scoped_function import ScopedFunction
 
 
 class Row(TypedDict):
@@ -50,7 +52,8 @@ def format_list(rows: Sequence[Row]) -> str:
     )
 
 
-def show(catalog: Catalog, name: str) -> str:
+def show(options: Options, name: str) -> str:
+    catalog = build(options, named=[name])
     op = _find(catalog, name)
     function = ScopedFunction(op, RuntimeNamespace()).build({})
     signature = function.signature
@@ -65,7 +68,7 @@ def show(catalog: Catalog, name: str) -> str:
             f"Gradient: {'yes' if rt.has_gradient(op.name) else 'none built in'}",
             "",
             "Kernels:",
-            *(f"    {line}" for line in _kernels(catalog, op)),
+            *(f"    {line}" for line in _kernels(op, options.op_library)),
         ]
     )
 
@@ -75,17 +78,22 @@ def _find(catalog: Catalog, name: str) -> Op:
     aliases = {function_name(e.name): op for op in catalog.ops for e in op.endpoints}
     if name in (known := aliases | known):
         return known[name]
+    if name.startswith("_"):
+        raise GenopError(f"{name} is internal, as is any op whose name starts with _")
+    for op_type, reason in catalog.left_out.items():
+        if is_named(op_type, [name]):
+            raise GenopError(f"{op_type} has no function: it is among the ops {reason}")
     near = difflib.get_close_matches(name, known, n=5, cutoff=0.7)
     hint = f"; did you mean {', '.join(near)}?" if near else ""
     raise GenopError(f"{catalog.source.label} has no op {name!r}{hint}")
 
 
-def _kernels(catalog: Catalog, op: Op) -> list[str]:
+def _kernels(op: Op, libraries: Sequence[Path]) -> list[str]:
     """Return a line for each device, with the dtypes that its kernels take."""
     try:
-        if library := catalog.source.libraries.get(op.name):
+        for library in libraries:
             rt.load_op_library(library)
-        kernels = registry.kernels(op.name)
+        kernels = tf_kernels.kernels(op.name)
     except rt.LibraryNotFoundError:
         return ["unknown, since no libtensorflow is installed"]
     devices: dict[str, dict[str, set[str]]] = {}

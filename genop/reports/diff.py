@@ -10,13 +10,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from genop_runtime import dtypes, protos
-from genop_runtime.protos.values import attr_value
+from genop_runtime._binding import protos
+from genop_runtime._binding.base.dtype import BY_CODE, REF_OFFSET
+from genop_runtime._binding.protos.decoding import attr_value
 
 from ..messages import count
 from ..ops.model import Arg, Attr, Op
 from ..ops.parse import MAX_MEMBERS, UnknownDTypeError
 from ..ops.sources import Source
+from .callers import breaks
 
 Member = TypeVar("Member", "protos.OpDef.ArgDef", "protos.OpDef.AttrDef")
 
@@ -63,7 +65,10 @@ def diff(old: Source, new: Source) -> list[Change]:
         elif before[name] != after[name]:
             found = _compare_op_defs(old, before[name], new, after[name])
             changes += (Change(name, *each) for each in found)
-    return changes
+    if old.package and new.package:
+        broken = breaks(old.package, new.package, before.keys() & after.keys())
+        changes += (Change(op, BREAKING, text) for op, text in broken)
+    return sorted(changes, key=lambda change: change.op)
 
 
 def format_diff(changes: Sequence[Change]) -> str:
@@ -95,27 +100,14 @@ def _compare_other_fields(
     old: protos.OpDef, new: protos.OpDef
 ) -> Iterator[tuple[bool, str]]:
     """Yield the changes to the fields of an OpDef that the model leaves out."""
-    versions = old.deprecation.version, new.deprecation.version
-    both = old.HasField("deprecation") and new.HasField("deprecation")
-    if both and versions[0] != versions[1]:
-        text = "removal moved from GraphDef version {} to {}".format(*versions)
-        yield versions[1] < versions[0], text
     for before, after in _pairs_by_name(old.attr, new.attr):
         if before.type == after.type:
             for breaking, text in _compare_attr_values(before, after):
                 yield breaking, f"attr {before.name} {text}"
-    if lost := [name for name in old.control_output if name not in new.control_output]:
-        yield BREAKING, f"control outputs {lost} removed"
-    elif old.control_output != new.control_output:
-        yield COMPATIBLE, "control outputs changed"
-    for flag in _FLAGS:
-        if (value := getattr(new, flag)) != getattr(old, flag):
-            breaking = flag == "allows_uninitialized_input" and not value
-            yield breaking, f"{flag} is now {value}"
     for side in "input", "output":
         args = (getattr(op, f"{side}_arg") for op in (old, new))
         for before, after in _pairs_by_name(*args):
-            if abs(before.type - after.type) == dtypes.REF_OFFSET:
+            if abs(before.type - after.type) == REF_OFFSET:
                 yield BREAKING, f"{side} {before.name} changed to or from a ref dtype"
             for hint in "handle_data", "experimental_full_type":
                 if getattr(before, hint) != getattr(after, hint):
@@ -128,13 +120,13 @@ def _compare_attr_values(
     before, after = (set(attr.allowed_values.list.type) for attr in (old, new))
     if before and after:
         # The model reports a dtype that comes or goes in both its forms.
-        was, now = ({c % dtypes.REF_OFFSET for c in each} for each in (before, after))
-        modelled = (was ^ now) & dtypes.BY_CODE.keys()
+        was, now = ({c % REF_OFFSET for c in each} for each in (before, after))
+        modelled = (was ^ now) & BY_CODE.keys()
         for breaking, verb, codes in (
             (BREAKING, "no longer allows", before - after),
             (COMPATIBLE, "now also allows", after - before),
         ):
-            rest = sorted(c for c in codes if c % dtypes.REF_OFFSET not in modelled)
+            rest = sorted(c for c in codes if c % REF_OFFSET not in modelled)
             if rest:
                 yield breaking, f"{verb} the ref or unknown dtypes numbered {rest}"
     if old.type in _OMITTED and all(a.HasField("default_value") for a in (old, new)):
@@ -171,6 +163,8 @@ def compare(old: Op, new: Op) -> Iterator[tuple[bool, str]]:
         yield COMPATIBLE, f"deprecated: {new.deprecation}"
     elif old.deprecation and not new.deprecation:
         yield COMPATIBLE, "is no longer deprecated"
+    elif (was := old.deprecation_version or 0) != (now := new.deprecation_version or 0):
+        yield now < was, f"removal moved from GraphDef version {was} to {now}"
     order = [
         [a for a in op.attr if a in old.attr and a in new.attr] for op in (old, new)
     ]
@@ -178,6 +172,14 @@ def compare(old: Op, new: Op) -> Iterator[tuple[bool, str]]:
         yield COMPATIBLE, f"attrs reordered to ({', '.join(order[1])})"
     if old.is_stateful != new.is_stateful:
         yield COMPATIBLE, f"is now {'stateful' if new.is_stateful else 'stateless'}"
+    if lost := [n for n in old.control_outputs if n not in new.control_outputs]:
+        yield BREAKING, f"control outputs {lost} removed"
+    elif old.control_outputs != new.control_outputs:
+        yield COMPATIBLE, "control outputs changed"
+    for flag in _FLAGS:
+        if (value := getattr(new, flag)) != getattr(old, flag):
+            breaking = flag == "allows_uninitialized_input" and not value
+            yield breaking, f"{flag} is now {value}"
 
 
 def _compare_attrs(old: Attr, new: Attr) -> Iterator[tuple[bool, str]]:
@@ -199,13 +201,12 @@ def _compare_attrs(old: Attr, new: Attr) -> Iterator[tuple[bool, str]]:
         text = f"minimum changed from {old.minimum} to {new.minimum}"
         yield _minimum(new) > _minimum(old), text
     # Saved graphs omit attrs at their default. repr, so that NaN equals itself.
-    if repr(old.default) != repr(new.default):
-        if not old.has_default:
-            yield COMPATIBLE, f"gained the default {new.default!r}"
-        elif not new.has_default:
-            yield BREAKING, "lost its default"
-        else:
-            yield BREAKING, f"default changed from {old.default!r} to {new.default!r}"
+    if old.has_default and not new.has_default:
+        yield BREAKING, "lost its default"
+    elif new.has_default and not old.has_default:
+        yield COMPATIBLE, f"gained the default {new.default!r}"
+    elif old.has_default and repr(old.default) != repr(new.default):
+        yield BREAKING, f"default changed from {old.default!r} to {new.default!r}"
 
 
 def _minimum(attr: Attr) -> float:

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import genop_runtime as rt
-from genop_runtime.library import locate, speedups
+from genop_runtime._binding.base.extension import IMPLEMENTATION
+from genop_runtime._binding.c.library import locate
 
-from ..emit.manifest import Manifest, digest
 from ..files import read_bytes
+from ..manifest import Manifest, digest
 from ..messages import GenopError
 from ..ops.sources import bundled_folder
 
@@ -22,7 +23,7 @@ def diagnose(package: Path | None) -> tuple[str, bool]:
         location = locate()
         lines += [f"library:  {location.path}", f"because:  {location.reason}"]
         lines.append(f"version:  {(version := rt.tensorflow_version())}")
-        lines.append(f"runtime:  {speedups().description}")
+        lines.append(f"runtime:  {IMPLEMENTATION}")
         with rt.Session(rt.Graph()) as session:
             lines += (f"device:   {device.name}" for device in session.devices())
         lines += (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from genop_runtime import protos
+from genop_runtime._binding import protos
 
 _MAX_DEPTH = 16
 _STYLE = (

@@ -1,41 +1,50 @@
 """`genop dump`: the registry as an OpList, or the model as JSON."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
-from genop_runtime import protos
-
 from .. import catalog
-from ..files import replace_file
+from ..files import relative_path, write_file
 from ..messages import GenopError, count
-from ..ops import proto_files, sources
+from ..ops import dumps, proto_files
 from ..ops.data import plain
 from ..options import Flags, Options, resolve
-from ..targets.context import model
+from ..prose.dumped import to_records
+from ..targets.loading import load
 
 
 def dump(file: Path, flags: Flags) -> str:
     if file.suffix.lower() == ".json":
-        data, summary = _model(resolve(**flags))
+        data, summary = _model(resolve(flags))
     else:
         given = {name for name, value in flags.items() if value not in (None, ())}
-        if unused := given - {"ops", "op_library"}:
+        if unused := given - {"ops", "op_library", "wheel_docs"}:
             flag = min(unused).replace("_", "-")
             raise GenopError(f"--{flag} applies only to a .json file")
-        data, summary = _op_list(resolve(**flags), proto_files.is_text(file))
-    replace_file(file, data)
+        data, summary = _op_list(resolve(flags), file)
+    write_file(file, data)
     return f"Wrote {file}, {summary}."
 
 
 def _model(options: Options) -> tuple[bytes, str]:
-    selection = catalog.build(options)
-    text = json.dumps(plain(model(selection)), indent=2, sort_keys=True)
+    out = options.out or Path(load(options.target).out)  # Libraries are relative to it.
+    selection = catalog.build(replace(options, out=out))
+    model = {"tensorflow": selection.tensorflow, "ops": selection.ops}
+    text = json.dumps(plain(model), indent=2, sort_keys=True)
     return f"{text}\n".encode(), selection.summary
 
 
-def _op_list(options: Options, as_text: bool) -> tuple[bytes, str]:
-    source = sources.choose(options.ops, options.op_library)
-    data = sources.serialize(source.op_defs)
-    if as_text:
-        data = str(protos.parse("OpList", data)).encode()
-    return data, f"{count(len(source.op_defs), 'op')} from {source.label}"
+def _op_list(options: Options, file: Path) -> tuple[bytes, str]:
+    as_text = proto_files.is_text(file)
+    source, reference = catalog.read(options)
+    annex: list[dumps.Record] = []
+    if source.tensorflow:
+        annex.append({"tensorflow": source.tensorflow})
+    for name, library in sorted(source.libraries.items()):
+        path = relative_path(library, file.resolve().parent)
+        annex.append({"op": name, "library": path})
+    if reference.from_wheel:  # The rest of the prose is genop's own.
+        annex += to_records(reference, (op_def.name for op_def in source.op_defs))
+    summary = f"{count(len(source.op_defs), 'op')} from {source.label}"
+    return dumps.encode(source.op_defs, annex, as_text), summary

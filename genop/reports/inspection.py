@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import NotRequired, TypedDict
 
 import genop_runtime as rt
-from genop_runtime import protos
-from genop_runtime.protos.files import Kind, ModelFile
-from genop_runtime.protos.functions import FunctionSpec
-from genop_runtime.protos.models import (
+from genop_runtime._binding import protos
+from genop_runtime._toolkit.formats.file_kinds import Kind, ModelFile
+from genop_runtime._toolkit.formats.meta_graphs import (
     VariableSpec,
     asset_defs,
     signature_specs,
 )
-from genop_runtime.protos.objects import ObjectGraph
+from genop_runtime._toolkit.formats.object_graph import ObjectGraph
+from genop_runtime._toolkit.formats.traces import FunctionSpec
 
 from ..messages import GenopError, count, note
 from ..models import inner_tensors
 from ..models.graph_signatures import infer_signature
-from ..models.graphs import function_specs, meta_graphs, ops_used, variable_specs
+from ..models.model_files import function_specs, meta_graphs, ops_used, variable_specs
 from ..models.running import default_signature
 from ..ops.sources import choose
 

@@ -1,1 +1,1 @@
-"""One module for each target: its view of the model, and the files that it asks for."""
+"""What a target is, how one is found, and the built-in ones."""

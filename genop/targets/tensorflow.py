@@ -2,19 +2,16 @@
 
 import keyword
 
-from genop_runtime import DType
+from genop_runtime import DType, string
 
 from ..catalog import Catalog
-from ..emit.draft import Draft
-from ..emit.render import Renderer
 from ..ops.model import Arg, Attr, Op
 from ..ops.overlays import raw_ops_names
-from ..options import Options
 from .python.annotations import Annotator
-from .python.functions import FunctionBuilder
-from .python.literals import arguments
+from .python.function_builder import FunctionBuilder
+from .python.literals import arguments, default, dict_of, quoted, tuple_of
 from .python.namespace import STANDARD_IMPORTS, Namespace
-from .python.package import build_modules, draft_package
+from .python.package import build_modules, python_target
 from .python.view import Declaration, Package, Signature
 
 # The dtypes that are not attributes of `tf` itself.
@@ -33,19 +30,23 @@ class TensorFlowNamespace(Namespace):
     RUNTIME = "tensorflow"
     IMPORTS = STANDARD_IMPORTS | {
         RUNTIME: "",
+        "._defaults": "with_defaults",
         "._package": "by_graph by_wrapper deprecated_alias frozen_array tensor_attr",
+        "._paths": "Text encode_paths",
         "._types": "AnyHost AnyIn Function In ShapeLike StringIn",
     }
 
     def dtype(self, dtype: DType) -> str:
         tf = self._use("", "tf")
         if dtype.name.startswith(_EXPERIMENTAL):
-            return f"{tf}.as_dtype({dtype.name!r})"
+            return f"{tf}.as_dtype({quoted(dtype.name)})"
         return f"{tf}.{dtype.name}"
 
 
 class _Annotator(Annotator[TensorFlowNamespace]):
     """Annotates without dtypes, since `tf.Tensor` is not generic."""
+
+    REF_INPUT = REF_OUTPUT = "Tensor"
 
     def tensor_type(self, container: str, arg: Arg) -> str:
         return container
@@ -78,22 +79,35 @@ class TensorFlowFunction(FunctionBuilder[TensorFlowNamespace]):
     def declaration(self) -> Declaration:
         op, names = self.op, self.names
         returns = f"{names['Sequence']}[{names['Any']}]" if self.result else None
-        renamed = {k: m.name for m in self.members if (k := self._key(m)) != m.name}
+        renamed = {
+            k: quoted(m.name) for m in self.members if (k := self._key(m)) != m.name
+        }
         library = op.library if self.wrappable else None
+        call = [names["by_wrapper" if self.wrappable else "by_graph"], quoted(op.name)]
+        if defaults := self._defaults():
+            call = [names["with_defaults"], *call, dict_of(defaults)]
         return Declaration(
             self.constant,
             f"{names['Callable']}[..., {returns or self._outputs()}]",
-            names["by_wrapper" if self.wrappable else "by_graph"],
+            call[0],
             arguments(
-                repr(op.name),
-                library=library and repr(library),
-                renamed=repr(renamed) if renamed else None,
+                *call[1:],
+                library=library and quoted(library),
+                renamed=dict_of(renamed) if renamed else None,
             ),
         )
 
     def call_arguments(self) -> tuple[str, ...]:
         passed = (f"{self._key(m)}={self._value(m)}" for m in self.members)
         return *passed, "name=name"
+
+    def _defaults(self) -> dict[str, str]:
+        """Return the kind and the OpDef's default of each attr that has one."""
+        return {
+            self._key(a): tuple_of([quoted(a.kind), default(a, a.default, self.names)])
+            for a in self.op.explicit_attrs
+            if a.has_default
+        }
 
     def _key(self, member: Arg | Attr) -> str:
         """Return the keyword by which the declared callable takes an input or attr."""
@@ -104,14 +118,22 @@ class TensorFlowFunction(FunctionBuilder[TensorFlowNamespace]):
 
     def _value(self, member: Arg | Attr) -> str:
         name = self.parameters[member.name]
+        names = self.names.within(self.parameters.values())
+        if self._takes_paths(member):
+            return f"{names['encode_paths']}({name})"
         if not isinstance(member, Attr) or member.element != "tensor":
             return name
-        convert = self.names.within(self.parameters.values())["tensor_attr"]
+        convert = names["tensor_attr"]
         return (
             f"[{convert}(_) for _ in {name}]"
             if member.is_list
             else f"{convert}({name})"
         )
+
+    def _takes_paths(self, member: Arg | Attr) -> bool:
+        if isinstance(member, Attr):
+            return member.element == "string" and not member.allowed
+        return not member.is_ref and self.op.dtypes_of(member) == (string,)
 
     def _outputs(self) -> str:
         if not self.op.outputs:  # Eagerly, there is no operation.
@@ -135,8 +157,21 @@ def can_wrap(op: Op) -> bool:
     )
 
 
-def draft(catalog: Catalog, options: Options, renderer: Renderer) -> Draft:
+def view(catalog: Catalog) -> Package:
     modules, _ = build_modules(catalog.ops, TensorFlowNamespace, TensorFlowFunction)
-    package = Package(catalog.source.tensorflow, modules)
-    support = "__init__.py", "_package.py", "_nodes.py", "_types.py"
-    return draft_package(catalog, options, renderer, "tensorflow", package, support)
+    return Package(catalog.tensorflow, modules)
+
+
+TARGET = python_target(
+    "tensorflow",
+    view,
+    (
+        "__init__.py",
+        "_package.py",
+        "_nodes.py",
+        "_defaults.py",
+        "_paths.py",
+        "_types.py",
+    ),
+    "generated/tf_ops",
+)

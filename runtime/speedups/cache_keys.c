@@ -1,4 +1,4 @@
-// The C implementation of _core/cache_keys.py. None means that there is no key.
+// The C implementation of cache_key, in core/arguments.py. None means no key.
 #include "speedups.h"
 
 static bool is_a(PyObject* value, PyObject* type) {

@@ -1,4 +1,4 @@
-// The C implementations of functions in _c/eager.py.
+// The C implementations of functions in c/tfe_context.py.
 #include "speedups.h"
 
 // Takes ownership of all of `handles`, even on failure.

@@ -1,4 +1,4 @@
-// The C implementation of add_simple_node, in _c/graphs.py.
+// The C implementation of add_simple_node, in c/tf_graph.py.
 #include "speedups.h"
 
 enum { SUFFIX_BYTES = sizeof "_9223372036854775807" };

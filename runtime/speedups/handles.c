@@ -31,7 +31,7 @@ static PyObject* address(Handle* handle) { return PyLong_FromVoidPtr(handle->poi
 bool define_handle(void) {
   static PyType_Slot slots[] = {{Py_tp_dealloc, drop_handle}, {Py_nb_int, address}, {0}};
   static PyType_Spec spec = {
-      "genop_runtime._speedups.Handle", sizeof(Handle),
+      "genop_runtime._binding.base._speedups.Handle", sizeof(Handle),
       .flags = Py_TPFLAGS_DISALLOW_INSTANTIATION, .slots = slots};
   return (handle_type = (PyTypeObject*)PyType_FromSpec(&spec));
 }

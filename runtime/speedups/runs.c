@@ -1,4 +1,4 @@
-// The C implementation of run, in _c/runs.py.
+// The C implementation of run, in c/tf_run.py.
 #include "speedups.h"
 
 // The arguments of TF_SessionRun, and the tensors that are still to be freed.

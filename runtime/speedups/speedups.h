@@ -1,4 +1,4 @@
-// C implementations of the runtime's hottest functions; see genop_runtime/_extension.py.
+// C implementations of the runtime's hottest functions; see _binding/base/extension.py.
 //
 // Each takes and returns the same objects as the Python function of its name, cffi's
 // pointers included. It validates nothing about ops or values, since its callers have.

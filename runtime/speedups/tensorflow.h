@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "../genop_runtime/_c/api.h"
+#include "../genop_runtime/_binding/c/api.h"
 
 struct TF_TString { char opaque[24]; };
 enum { TF_STRING = 7, TF_RESOURCE = 20, TF_VARIANT = 21, TF_ALIGNMENT = 64 };

@@ -128,7 +128,7 @@ PyObject* take_value(TF_Tensor* tensor, PyObject* dtype) {
   return value;
 }
 
-// are_bytes(items), of _values/host.py
+// are_bytes(items), of values/host.py
 PY_FUNCTION(are_bytes) {
   View view = {0};
   if (!has_args(1, arg_count)) return NULL;

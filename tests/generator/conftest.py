@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from click.testing import CliRunner
 
@@ -44,6 +46,19 @@ def generate(cli):
         return cli("generate", *base, *flags, status=status)
 
     return invoke
+
+
+@pytest.fixture
+def give_away(monkeypatch):
+    """Makes a file another user's. Only root can, so anyone else changes identity."""
+
+    def change_owner(path):
+        if os.getuid() == 0:
+            os.chown(path, 4321, -1, follow_symlinks=False)
+        else:
+            monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
+
+    return change_owner
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ from click.testing import CliRunner
 
 from genop import __version__
 from genop.cli import main
-from genop_runtime import library
+from genop_runtime._binding.c import library
 from tests.generator.conftest import OPS
 from tests.support import ROOT, import_package, python, run, snapshot
 
@@ -19,7 +20,7 @@ def test_version_and_a_prompt_help():
     process = run(
         sys.executable, "-X", "importtime", "-m", "genop", "generate", "--help"
     )
-    assert "--op-library" in process.stdout
+    assert "--op-library" in process.stdout and "click" in process.stderr
     assert not any(heavy in process.stderr for heavy in ("numpy", "jinja2", "black"))
 
 
@@ -59,12 +60,46 @@ def test_settings_are_relative_to_their_file_and_yield_to_flags(
     assert "scale" in dir(import_package(tmp_path / "pkg"))
 
 
+SETTINGS = "[tool.genop]\ntarget = 'markdown'\nops = 'ops.pbtxt'\nout = 'pkg'\n"
+
+
+def test_a_nearer_file_without_settings_hides_none(cli, tmp_path, monkeypatch):
+    (tmp_path / "pyproject.toml").write_text(SETTINGS)
+    (tmp_path / "below").mkdir()
+    (tmp_path / "below" / "pyproject.toml").write_text("[tool.black]")
+    monkeypatch.chdir("below")
+    cli("generate")
+    assert (tmp_path / "pkg" / "idle.md").exists()
+
+
+@pytest.mark.parametrize("theirs", ["real.toml", "pyproject.toml", "."])
+def test_another_users_settings_are_refused_unless_named(
+    cli, tmp_path, monkeypatch, give_away, theirs
+):
+    (tmp_path / "real.toml").write_text(f"{SETTINGS}formatter = '*=tee ran'")
+    (settings := tmp_path / "pyproject.toml").symlink_to("real.toml")
+    (tmp_path / "below").mkdir()
+    monkeypatch.chdir("below")
+    monkeypatch.delenv("SUDO_UID", raising=False)
+    give_away(tmp_path / theirs)
+    assert f"{settings} or its folder is another" in cli("generate", status=2).stderr
+    monkeypatch.setenv("GENOP_SETTINGS", "")
+    cli("generate", "--ops", "../ops.pbtxt")
+    assert not (tmp_path / "ran").exists()
+    monkeypatch.setenv("GENOP_SETTINGS", "../pyproject.toml")
+    cli("generate")
+    assert (tmp_path / "ran").exists()
+
+
 @pytest.mark.parametrize(
     "line, message",
     [
         ("outt = 'a'", "no setting 'outt'"),
         ("out = 1", "must be a string"),
-        ("target = 'go'", "must be one of genop, tensorflow"),
+        ("target = 'cobol'", "must be one of genop, tensorflow, markdown, go"),
+        ("outputs = 1", "[tool.genop.outputs] must be a table"),
+        ("outputs.a = 1", "[tool.genop.outputs.a] must be a table"),
+        ("outputs.a.outputs = {}", "[tool.genop.outputs.a] has no setting 'outputs'"),
         ('out = "\\u0000"', "holds a NUL"),
         ("=", "line 2"),
         ("var = 'a=b'", "var must be a table"),
@@ -82,7 +117,8 @@ def test_bad_settings(cli, tmp_path, line, message):
         ("genop", "genop_ops/_types.py"),
         ("tensorflow", "tf_ops/_nodes.py"),
         ("markdown", "reference/index.md"),
-        ("templates", "rendered/wrappers.go"),
+        ("go", "op/wrappers.go"),
+        ("templates", "rendered/ops.md"),
     ],
 )
 def test_each_target_can_be_a_setting_and_has_its_own_folder(
@@ -90,7 +126,7 @@ def test_each_target_can_be_a_setting_and_has_its_own_folder(
 ):
     (tmp_path / "pyproject.toml").write_text(
         f"[tool.genop]\ntarget = '{target}'\nops = 'ops.pbtxt'\nwheel-docs = false\n"
-        f"templates = '{ROOT}/examples/go'"
+        f"templates = '{ROOT}/tests/fixtures/format_1/templates'"
     )
     cli("generate", "--check", status=1)
     cli("generate")
@@ -102,6 +138,7 @@ def test_a_terminal_shows_progress(tmp_path):
     ours, theirs = pty.openpty()
     command = sys.executable, "-m", "genop", "generate", "--include", "[NO]*"
     subprocess.run(command, cwd=tmp_path, stderr=theirs, check=True)
+    os.close(theirs)  # So that reading nothing fails, and does not wait.
     assert b"Formatting" in os.read(ours, 4096)
 
 
@@ -131,6 +168,8 @@ def test_a_lone_surrogate_in_an_argument(tmp_path, monkeypatch, command, odd):
     arguments = command.replace("ODD", odd).split()
     result = CliRunner().invoke(main, arguments, catch_exceptions=False)
     assert result.stdout or result.stderr.splitlines()[-1].startswith("Error: ")
+    if odd == "a\udcff" and re.search("^dump|--out (ODD|pkg)$", command):
+        assert result.exit_code == 0  # That is a valid name for a file.
 
 
 def test_a_name_that_is_not_utf8_can_be_written_and_checked(generate, cli, tmp_path):
@@ -160,9 +199,13 @@ def test_without_a_library(cli, tmp_path):
 
 
 def test_the_compiled_bindings_are_current(tmp_path):
-    run(sys.executable, "tools/bindings.py", tmp_path)
-    for name, data in snapshot(tmp_path).items():
-        assert (ROOT / "runtime" / "genop_runtime" / name).read_bytes() == data, name
+    run(sys.executable, "-m", "tools.bindings", tmp_path)
+    built = snapshot(tmp_path)
+    assert built
+    for name, data in built.items():
+        assert (
+            ROOT / "runtime" / "genop_runtime" / "_binding" / name
+        ).read_bytes() == data, name
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import genop_runtime as rt
 from builtins import int as _int_alias, list as _list_alias
 from typing import NamedTuple, TypedDict
 from genop_runtime import Float32, Int32, Operation, Scope, Tensor
-from genop_runtime.wrappers import Arg, Attr, In, Op
+from genop_runtime.wrappers import Arg, Attr, In, Op, Text
 from ._package import PACKAGE
 
 _LEDGER_IF: Op[Operation] = Op(PACKAGE, "Ledger>If")
@@ -27,7 +27,7 @@ def ledger_if(scope: Scope, *, name: str | None = None) -> Operation:
 class ListAttrs(TypedDict, total=False):
     """The optional attrs of `list`, to pass with `**`."""
 
-    name__: str | bytes
+    name__: Text
     name_: _int_alias
     int: _int_alias
 
@@ -59,7 +59,7 @@ def list(
     scope_: In[Float32],
     lambda_: int,
     *,
-    name__: str | bytes = '"',
+    name__: Text = '"',
     name_: int = 0,
     int: int = 0,
     name: str | None = None,

@@ -5,15 +5,15 @@ import genop_runtime as rt
 from collections.abc import Sequence
 from typing import TypedDict
 from genop_runtime import DType, Operation, Scope
-from genop_runtime.wrappers import AnyHost, Attr, Op, ShapeLike, frozen_array
+from genop_runtime.wrappers import AnyHost, Attr, Op, ShapeLike, Text, frozen_array
 from ._package import PACKAGE
 
 
 class DefaultsAttrs(TypedDict, total=False):
     """The optional attrs of `defaults`, to pass with `**`."""
 
-    text: str | bytes
-    data: str | bytes
+    text: Text
+    data: Text
     whole: int
     tenth: float
     endless: float
@@ -23,7 +23,7 @@ class DefaultsAttrs(TypedDict, total=False):
     scalar: ShapeLike
     rows: ShapeLike
     color: AnyHost
-    none: Sequence[str | bytes]
+    none: Sequence[Text]
     one: Sequence[int]
     kinds: Sequence[DType]
 
@@ -53,8 +53,8 @@ _DEFAULTS: Op[Operation] = Op(
 def defaults(
     scope: Scope,
     *,
-    text: str | bytes = "it's\n",
-    data: str | bytes = b"\xff",
+    text: Text = "it's\n",
+    data: Text = b"\xff",
     whole: int = -1,
     tenth: float = 0.1,
     endless: float = float("-inf"),
@@ -64,7 +64,7 @@ def defaults(
     scalar: ShapeLike = (),
     rows: ShapeLike = (None, 2),
     color: AnyHost = frozen_array(rt.uint8, (3,), (255, 0, 0)),
-    none: Sequence[str | bytes] = (),
+    none: Sequence[Text] = (),
     one: Sequence[int] = (1,),
     kinds: Sequence[DType] = (rt.bool, rt.float16),
     name: str | None = None,

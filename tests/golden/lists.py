@@ -18,7 +18,10 @@ _SHAPE_N: Op[list[Tensor[Int32]]] = Op(
 
 
 def shape_n(
-    scope: Scope, input: Sequence[AnyIn[T]], *, name: str | None = None
+    scope: Scope,
+    input: Sequence[AnyIn[T]],
+    *,
+    name: str | None = None,
 ) -> list[Tensor[Int32]]:
     """Measures several tensors at once.
 

@@ -53,5 +53,8 @@ def decode_jpeg(
             A tensor of uint8.
     """
     return scope.apply(
-        _DECODE_JPEG, name, (contents,), (channels, fancy_upscaling, dct_method)
+        _DECODE_JPEG,
+        name,
+        (contents,),
+        (channels, fancy_upscaling, dct_method),
     )

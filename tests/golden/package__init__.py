@@ -33,6 +33,9 @@ if TYPE_CHECKING:
         ledger_if as ledger_if,
         list as list,
     )
+    from ._m import (
+        mix as mix,
+    )
     from ._n import (
         no_op as no_op,
     )
@@ -56,6 +59,7 @@ _export_lazily(
         "_c": ["ChooseAttrs", "cast", "choose"],
         "_d": ["DecodeJpegAttrs", "DefaultsAttrs", "decode_jpeg", "defaults"],
         "_l": ["ListAttrs", "ListResult", "ledger_if", "list"],
+        "_m": ["mix"],
         "_n": ["no_op"],
         "_r": ["reinterpret"],
         "_s": ["shape_n"],

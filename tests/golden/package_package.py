@@ -3,4 +3,4 @@
 
 from genop_runtime.wrappers import Package
 
-PACKAGE = Package(__file__, format=1, tensorflow=None)
+PACKAGE = Package(__file__, format=2, tensorflow=None)

@@ -5,15 +5,42 @@ from typing import Any, TypeAlias
 
 from typing_extensions import TypeVar
 
-from genop_runtime import DType, Float32, Int32, Int64, String
+from genop_runtime import (
+    Bool,
+    Complex64,
+    DType,
+    Float16,
+    Float32,
+    Float64,
+    Int32,
+    Int64,
+    Int8,
+    QInt8,
+    String,
+    UInt16,
+    Variant,
+)
 
+F32F64I32I64Type: TypeAlias = Float32 | Float64 | Int32 | Int64
 Float32OrInt32OrStringType: TypeAlias = Float32 | Int32 | String
 Float32OrInt64Type: TypeAlias = Float32 | Int64
 Int32OrInt64Type: TypeAlias = Int32 | Int64
+SomeDType_guthkjType: TypeAlias = (
+    Float16 | Int8 | UInt16 | Complex64 | Bool | String | QInt8 | Variant
+)
 
+F32F64I32I64 = TypeVar("F32F64I32I64", bound=F32F64I32I64Type, default=Any)
+F32F64I32I64_weights = TypeVar(
+    "F32F64I32I64_weights",
+    bound=F32F64I32I64Type,
+    default=Any,
+)
 Float32OrInt32OrString = TypeVar(
-    "Float32OrInt32OrString", bound=Float32OrInt32OrStringType, default=Any
+    "Float32OrInt32OrString",
+    bound=Float32OrInt32OrStringType,
+    default=Any,
 )
 Int32OrInt64 = TypeVar("Int32OrInt64", bound=Int32OrInt64Type, default=Any)
+SomeDType_guthkj = TypeVar("SomeDType_guthkj", bound=SomeDType_guthkjType, default=Any)
 T = TypeVar("T", bound=DType, default=Any)
-T_2 = TypeVar("T_2", bound=DType, default=Any)
+T_DstT = TypeVar("T_DstT", bound=DType, default=Any)

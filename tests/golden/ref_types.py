@@ -3,12 +3,12 @@ from __future__ import annotations
 
 from typing import Any
 from typing_extensions import deprecated
-from genop_runtime import Scope, Tensor
-from genop_runtime.wrappers import AnyIn, Arg, Attr, Op
+from genop_runtime import Scope
+from genop_runtime.wrappers import AnyIn, Arg, Attr, Op, Ref, RefIn
 from ._package import PACKAGE
 from ._types import T
 
-_ASSIGN: Op[Tensor[Any]] = Op(
+_ASSIGN: Op[Ref[Any]] = Op(
     PACKAGE,
     "Assign",
     inputs=[Arg("ref", "T", ref=True), Arg("value", "T")],
@@ -19,8 +19,12 @@ _ASSIGN: Op[Tensor[Any]] = Op(
 
 @deprecated("Removed in GraphDef version 9999. Use a resource variable.")
 def assign(
-    scope: Scope, ref: Tensor[T], value: AnyIn[T], *, name: str | None = None
-) -> Tensor[T]:
+    scope: Scope,
+    ref: RefIn[T],
+    value: AnyIn[T],
+    *,
+    name: str | None = None,
+) -> Ref[T]:
     """Stores a value in a ref variable.
 
     Deprecated: Removed in GraphDef version 9999. Use a resource variable.

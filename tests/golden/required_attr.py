@@ -5,7 +5,7 @@ from typing import Any
 from genop_runtime import Scope, Tensor
 from genop_runtime.wrappers import AnyIn, Arg, Attr, Op
 from ._package import PACKAGE
-from ._types import T_2
+from ._types import T_DstT
 
 _CAST: Op[Tensor[Any]] = Op(
     PACKAGE,
@@ -17,8 +17,12 @@ _CAST: Op[Tensor[Any]] = Op(
 
 
 def cast(
-    scope: Scope, x: AnyIn[Any], DstT: T_2, *, name: str | None = None
-) -> Tensor[T_2]:
+    scope: Scope,
+    x: AnyIn[Any],
+    DstT: T_DstT,
+    *,
+    name: str | None = None,
+) -> Tensor[T_DstT]:
     """Converts a tensor to another dtype.
 
     Args:

@@ -26,7 +26,11 @@ _BEST_PATHS: Op[BestPathsResult] = Op(
 
 
 def best_paths(
-    scope: Scope, logits: In[Float32], top_paths: int, *, name: str | None = None
+    scope: Scope,
+    logits: In[Float32],
+    top_paths: int,
+    *,
+    name: str | None = None,
 ) -> BestPathsResult:
     """Finds the likeliest paths and scores them.
 

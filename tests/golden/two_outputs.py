@@ -37,11 +37,18 @@ _UNIQUE: Op[UniqueResult[Any, Any]] = Op(
 
 @overload
 def unique(
-    scope: Scope, x: AnyIn[T], *, name: str | None = None
+    scope: Scope,
+    x: AnyIn[T],
+    *,
+    name: str | None = None,
 ) -> UniqueResult[T, Int32]: ...
 @overload
 def unique(
-    scope: Scope, x: AnyIn[T], *, out_idx: Int32OrInt64, name: str | None = None
+    scope: Scope,
+    x: AnyIn[T],
+    *,
+    out_idx: Int32OrInt64,
+    name: str | None = None,
 ) -> UniqueResult[T, Int32OrInt64]: ...
 def unique(
     scope: Scope,

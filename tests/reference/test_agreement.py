@@ -1,13 +1,12 @@
-"""Agreement with tf.raw_ops across the registry, as docs/porting.md counts it."""
+"""Agreement with tf.raw_ops across the registry."""
 
 import json
-import re
 import sys
 from collections import Counter
 
 import pytest
 
-from tests.support import ROOT, run
+from tests.support import run
 
 pytestmark = pytest.mark.sweep
 
@@ -20,21 +19,17 @@ def sweep(program, tmp_path, env=None):
     return Counter(verdicts.values())
 
 
-def documented(program):
-    """The numbers in a sweep's row of the table."""
-    text = (ROOT / "docs" / "porting.md").read_text().replace(",", "")
-    [row] = re.findall(rf"^\| {program} \|.*", text, re.MULTILINE)
-    return list(map(int, re.findall(r"\b\d+\b", row)))
-
-
 def test_parameters_and_defaults(tmp_path):
-    assert [sweep("signatures", tmp_path)["agrees"]] == documented("signatures")
+    assert sweep("signatures", tmp_path)["agrees"] == 1464
 
 
 def test_nodes(tmp_path):
-    counts = sweep("nodes", tmp_path)
-    verdicts = "agrees", "removed from TensorFlow", "the reference refuses"
-    assert counts == dict(zip(verdicts, documented("nodes"), strict=True))
+    counts = {
+        "agrees": 1348,
+        "removed from TensorFlow": 60,
+        "the reference refuses": 55,
+    }
+    assert sweep("nodes", tmp_path) == counts
 
 
 @pytest.mark.parametrize("onednn", [0, 1])
@@ -42,4 +37,4 @@ def test_values(onednn, tmp_path):
     """Whether the reference refuses bad arguments or aborts depends on its kernels."""
     counts = sweep("values", tmp_path, {"TF_ENABLE_ONEDNN_OPTS": onednn})
     uncompared = counts["the reference refuses"] + counts["the reference aborts"]
-    assert [counts["agrees"], uncompared] == documented("values")
+    assert [counts["agrees"], uncompared] == [363, 146]

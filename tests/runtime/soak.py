@@ -4,9 +4,9 @@ import ctypes
 import gc
 import itertools
 import sys
-from contextlib import suppress
 
 import numpy as np
+import pytest
 
 import genop_ops as ops
 import genop_runtime as rt
@@ -38,7 +38,7 @@ def eager_strings_and_variables():
 
     def work():
         ops.assign_variable_op(e, ops.var_handle_op(e, rt.string, []), "x" * 1000)
-        with suppress(rt.InvalidArgumentError):
+        with pytest.raises(rt.InvalidArgumentError):
             ops.string_to_number(e, "y" * 1000)
 
     return work
@@ -63,7 +63,7 @@ def failed_runs():
 
     def work():
         for bad in 1.0, [1.0]:
-            with suppress(rt.InvalidArgumentError):
+            with pytest.raises(rt.InvalidArgumentError):
                 call("z" * 1000, bad)
 
     return work
@@ -92,7 +92,7 @@ def failed_builds():
 
     def work():
         for bad in three, "text":
-            with suppress(rt.InvalidArgumentError):
+            with pytest.raises(rt.InvalidArgumentError):
                 ops.add_v2(s, two, bad)
 
     return work

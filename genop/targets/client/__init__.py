@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from genop_runtime.protos.forms import Form
+from genop_runtime._toolkit.formats.call_types import CallTypes
 
 from ...emit.draft import Draft
-from ...emit.publish import publish
-from ...emit.render import SUFFIX, Renderer
+from ...emit.publish import Output, Report, finish
+from ...emit.render import BUILT_IN, SUFFIX, Renderer
 from ...messages import GenopError
 from ...models.entry_points import EntryPoints
-from ..python.package import HEADER, note_unless_importable
+from ...options import Formatter
 from .annotations import Annotator, field_names, records_in
 from .methods import function_method, signature_method
 from .names import ClientNamespace, distinct, identifier, python_names
@@ -24,21 +24,16 @@ def generate_client(
     tags: Sequence[str] | None,
     include: Sequence[str],
     exclude: Sequence[str],
+    formatters: Sequence[Formatter],
     *,
     check: bool,
-) -> tuple[str, bool]:
-    """Write or only check the package. Return a report, and whether it succeeded."""
-
-    def prepare() -> tuple[Draft, str]:
-        entry_points = EntryPoints.read(model, tags).selected(include, exclude)
-        if not (entry_points.signatures or entry_points.functions):
-            raise GenopError(
-                f"nothing to generate: {model} gives {entry_points.summary}"
-            )
-        note_unless_importable(out)
-        return draft(entry_points, tags), entry_points.summary
-
-    return publish(out, prepare, check=check)
+) -> Report:
+    """Write or only check the package."""
+    entry_points = EntryPoints.read(model, tags).selected(include, exclude)
+    if not (entry_points.signatures or entry_points.functions):
+        raise GenopError(f"nothing to generate: {model} gives {entry_points.summary}")
+    files = finish(draft(entry_points, tags), out, formatters)
+    return Output(out, files, entry_points.summary, {}).publish(check=check)
 
 
 def draft(entry_points: EntryPoints, tags: Sequence[str] | None) -> Draft:
@@ -65,17 +60,18 @@ def draft(entry_points: EntryPoints, tags: Sequence[str] | None) -> Draft:
         "methods": methods,
         "tags": tags and sorted(tags),
         "signatures": {
-            key: Form.of(spec.inputs, spec.outputs)
+            key: CallTypes.of(spec.inputs, spec.outputs)
             for key, spec in entry_points.signatures.items()
         },
         "functions": {
-            path: [trace.form for trace in spec.traces]
+            path: [trace.call_types for trace in spec.traces]
             for path, spec in entry_points.functions.items()
         },
     }
-    templates, files = Renderer(["client"], None, {"literal": repr}, context), Draft()
+    templates = Renderer([BUILT_IN / "client"], None, {"literal": repr})
+    files = Draft("client", is_python=True)
     for name in "__init__.py", "_interface.py":
-        files.add_python(name, HEADER + templates.fill(name + SUFFIX))
+        files.add(name, templates.fill(name + SUFFIX, **context))
     files.add("py.typed", b"")
     return files
 

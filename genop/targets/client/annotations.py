@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
-from genop_runtime import DType, TensorSpec, dtypes, string
-from genop_runtime.protos.specs import Structure, as_dict, is_nest
+from genop_runtime import DType, TensorSpec, string
+from genop_runtime._binding.base import dtypes
+from genop_runtime._toolkit.formats.specs import Structure, as_dict, is_nest
 
 from ...ops.spelling import pascal_case
 from ..python.view import Class, Field

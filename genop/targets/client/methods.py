@@ -9,9 +9,9 @@ from typing import TypeVar
 import numpy as np
 
 from genop_runtime import TensorSpec
-from genop_runtime.protos.functions import FunctionSpec
-from genop_runtime.protos.models import SignatureSpec
-from genop_runtime.protos.specs import Structure
+from genop_runtime._toolkit.formats.meta_graphs import SignatureSpec
+from genop_runtime._toolkit.formats.specs import Structure
+from genop_runtime._toolkit.formats.traces import FunctionSpec
 
 from ..python.literals import docstring
 from ..python.view import Parameter

@@ -1,19 +1,16 @@
 """`--target genop`: a package of functions that call genop_runtime."""
 
 from dataclasses import dataclass
-from functools import cache, partial
 
 from genop_runtime.wrappers import FORMAT
 
 from ...catalog import Catalog
-from ...emit.draft import Draft
-from ...emit.render import Renderer
-from ...options import Options
-from ..python.package import build_modules, draft_package
+from ..interface import check_distinct
+from ..python.package import build_modules, python_target
 from ..python.view import Package
 from .dtype_sets import DTypeSet, TypeVariable
-from .functions import ScopedFunction
 from .namespace import RuntimeNamespace
+from .scoped_function import ScopedFunction
 
 
 @dataclass(frozen=True)
@@ -31,25 +28,16 @@ class RuntimePackage(Package):
 
 def view(catalog: Catalog) -> RuntimePackage:
     modules, namespaces = build_modules(catalog.ops, RuntimeNamespace, ScopedFunction)
+    sets = sorted({each for names in namespaces for each in names.sets})
+    variables = sorted({each for names in namespaces for each in names.variables})
+    # Some names end in a hash, which two sets may share.
+    check_distinct((each.alias, " | ".join(each.members)) for each in sets)
+    check_distinct((each.name, each.bound) for each in variables)
     return RuntimePackage(
-        catalog.source.tensorflow,
-        modules,
-        FORMAT,
-        tuple(sorted({each for names in namespaces for each in names.sets})),
-        tuple(sorted({each for names in namespaces for each in names.variables})),
+        catalog.tensorflow, modules, FORMAT, tuple(sets), tuple(variables)
     )
 
 
-class LazyView:
-    """The package for other targets' templates, built only if one of them uses it."""
-
-    def __init__(self, catalog: Catalog) -> None:
-        self._build = cache(partial(view, catalog))
-
-    def __getattr__(self, name: str) -> object:
-        return getattr(self._build(), name)
-
-
-def draft(catalog: Catalog, options: Options, renderer: Renderer) -> Draft:
-    support = "__init__.py", "_package.py", "_types.py"
-    return draft_package(catalog, options, renderer, "genop", view(catalog), support)
+TARGET = python_target(
+    "genop", view, ("__init__.py", "_package.py", "_types.py"), "generated/genop_ops"
+)

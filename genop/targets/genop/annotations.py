@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ...ops.model import Arg, Attr, Op
 from ..python.annotations import Annotator
-from .dtype_sets import class_of, dtype_set
+from .dtype_sets import TypeVariable, class_of, dtype_set, type_variable
 from .namespace import RuntimeNamespace
 
 
@@ -14,6 +14,9 @@ class GenericAnnotator(Annotator[RuntimeNamespace]):
     Args:
         fixed: For some type attrs, the class to use instead of a type variable.
     """
+
+    REF_INPUT = "RefIn"
+    REF_OUTPUT = "Ref"
 
     def __init__(
         self, op: Op, names: RuntimeNamespace, fixed: Mapping[str, str] | None = None
@@ -35,11 +38,7 @@ class GenericAnnotator(Annotator[RuntimeNamespace]):
             return self._names[self._fixed[attr.name]]
         if len(attr.allowed) == 1:
             return self.union(attr)
-        alike = [
-            a for a in self._op.attrs if a.kind == "type" and a.allowed == attr.allowed
-        ]
-        number = [each.name for each in alike].index(attr.name) + 1
-        return self._names.variable(dtype_set(attr.dtypes), number)
+        return self._names.variable(dtype_set(attr.dtypes), _variable(self._op, attr))
 
     def _element(self, arg: Arg) -> str:
         if arg.dtype:
@@ -55,6 +54,18 @@ def generic_attrs(op: Op) -> list[Attr]:
     """Return the type attrs on which the result's type depends, in order of use."""
     used = dict.fromkeys(arg.type_attr for arg in op.outputs if arg.type_attr)
     return [op.attr[name] for name in used if len(op.attr[name].allowed) != 1]
+
+
+def _variable(op: Op, attr: Attr) -> TypeVariable:
+    """Return a type attr's variable. Independent attrs need one each."""
+    variables: dict[str, TypeVariable] = {}
+    for each in op.attrs:
+        if each.kind == "type" and each.allowed == attr.allowed:
+            user = next((arg for arg in op.inputs if arg.type_attr == each.name), each)
+            variables[each.name] = type_variable(
+                each.dtypes, user.api_name, variables.values()
+            )
+    return variables[attr.name]
 
 
 def _constrains(op: Op, attr: Attr) -> bool:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ...ops.model import Arg, Attr, Op
 from ..python import literals
+from ..python.layout import bracketed
+from ..python.literals import quoted
 from .annotations import GenericAnnotator
 from .namespace import RuntimeNamespace
 
@@ -19,25 +21,25 @@ def op_arguments(
     outputs = zip(op.outputs, fields, strict=True)
     return literals.arguments(
         names["PACKAGE"],
-        repr(op.name),
+        quoted(op.name),
         inputs=_list(_arg(arg, parameters[arg.name], names) for arg in op.inputs),
         outputs=_list(_arg(arg, field, names) for arg, field in outputs),
         attrs=_list(
             _attr(op, a, parameters.get(a.name, a.name), names) for a in op.attrs
         ),
         result=result_class,
-        library=op.library and repr(op.library),
+        library=op.library and quoted(op.library),
     )
 
 
 def _arg(arg: Arg, name: str, names: RuntimeNamespace) -> str:
     arguments = literals.arguments(
-        repr(name),
+        quoted(name),
         literals.literal(arg.dtype or arg.type_attr or arg.type_list_attr, names),
-        length=arg.number_attr and repr(arg.number_attr),
+        length=arg.number_attr and quoted(arg.number_attr),
         ref="True" if arg.is_ref else None,
     )
-    return f"{names['Arg']}({', '.join(arguments)})"
+    return literals.call(names["Arg"], arguments)
 
 
 def _attr(op: Op, attr: Attr, parameter: str, names: RuntimeNamespace) -> str:
@@ -49,15 +51,15 @@ def _attr(op: Op, attr: Attr, parameter: str, names: RuntimeNamespace) -> str:
     elif attr.allowed:
         allowed = literals.literal(attr.allowed, names)
     arguments = literals.arguments(
-        repr(attr.name),
-        repr(attr.kind),
+        quoted(attr.name),
+        quoted(attr.kind),
         default=default,
         allowed=allowed,
-        minimum=None if attr.minimum is None else repr(attr.minimum),
-        parameter=None if parameter == attr.name else repr(parameter),
+        minimum=None if attr.minimum is None else str(attr.minimum),
+        parameter=None if parameter == attr.name else quoted(parameter),
     )
-    return f"{names['Attr']}({', '.join(arguments)})"
+    return literals.call(names["Attr"], arguments)
 
 
 def _list(items: Iterable[str]) -> str | None:
-    return f"[{text}]" if (text := ", ".join(items)) else None
+    return bracketed(listed, "[", "]") if (listed := list(items)) else None

@@ -15,8 +15,8 @@ class RuntimeNamespace(Namespace):
     IMPORTS = STANDARD_IMPORTS | {
         RUNTIME: "",
         "genop_runtime.wrappers": (
-            "AnyHost AnyIn Arg Attr In Op ShapeLike StringIn deprecated_alias "
-            "frozen_array"
+            "AnyHost AnyIn Arg Attr In Op Ref RefIn ShapeLike StringIn Text "
+            "deprecated_alias frozen_array"
         ),
         "._package": "PACKAGE",
         "._types": "",
@@ -36,7 +36,7 @@ class RuntimeNamespace(Namespace):
         self.sets.add(dtypes)
         return self._use("._types", dtypes.alias)
 
-    def variable(self, dtypes: DTypeSet, number: int) -> str:
+    def variable(self, dtypes: DTypeSet, variable: TypeVariable) -> str:
         self.sets.update([dtypes] if dtypes.members else [])
-        self.variables.add(variable := dtypes.variable(number))
+        self.variables.add(variable)
         return self._use("._types", variable.name)

@@ -1,25 +1,23 @@
 """`--target markdown`: a reference, with an index and a page for each op."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...catalog import Catalog
-from ...emit.draft import Draft
-from ...emit.manifest import NOTICE
-from ...emit.render import Filters, Renderer
+from ...emit.render import BUILT_IN
+from ...manifest import NOTICE
 from ...ops.model import Arg, Attr, Op
-from ...options import Options
-from ..genop import LazyView
-from ..genop.functions import ScopedFunction
+from ...prose.blocks import Block
 from ..genop.namespace import RuntimeNamespace
+from ..genop.scoped_function import ScopedFunction
+from ..interface import Files, Render, Target, View
 from ..python import docs
 from ..python.package import aliases_of
 from ..python.view import Signature
 from ..tensorflow import TensorFlowFunction, TensorFlowNamespace
-from .escaping import fenced, inline, prose
+from .escaping import cell, fenced, inline, prose
 
 _HEADER = f"<!-- {NOTICE} -->\n\n"
-_FILTERS: Filters = {"inline": inline, "prose": prose, "fenced": fenced}
 
 
 @dataclass(frozen=True)
@@ -43,30 +41,26 @@ class Page:
     results: tuple[Row, ...]
     aliases: tuple[str, ...]
     from_wheel: bool
+    model_written: bool
 
 
-def draft(catalog: Catalog, options: Options, renderer: Renderer) -> Draft:
+def _view(catalog: Catalog) -> View:
     aliases = aliases_of(catalog.ops)
     listed = (op for op in catalog.ops if op.visibility != "HIDDEN")
-    pages = [
-        _page(op, [*aliases[op.name]], op.name in catalog.from_wheel) for op in listed
-    ]
-    pages.sort(key=lambda page: page.name)
-    views = {"pages": pages, "package": LazyView(catalog)}
-    templates = renderer.extended(["markdown"], views, _FILTERS)
-    result = Draft(catalog.source.tensorflow)
-    result.add("index.md", (_HEADER + templates.fill("index.md.jinja")).encode())
-    for page in pages:
-        text = templates.fill("page.md.jinja", page=page)
-        result.add(page.file, (_HEADER + text).encode())
-    for path, text in templates.extras("op", catalog.ops):
-        result.add(path, text.encode())
-    return result
+    pages = [_page(op, [*aliases[op.name]], catalog) for op in listed]
+    return {"pages": sorted(pages, key=lambda page: page.name)}
 
 
-def _page(op: Op, aliases: Sequence[str], from_wheel: bool) -> Page:
+def _files(catalog: Catalog, view: View, render: Render) -> Files:
+    yield "index.md", _HEADER + render("index.md.jinja")
+    for page in view["pages"]:
+        yield page.file, _HEADER + render("page.md.jinja", page=page)
+
+
+def _page(op: Op, aliases: Sequence[str], catalog: Catalog) -> Page:
     function = ScopedFunction(op, RuntimeNamespace())
     op = docs.with_python_names(op, function.parameters, function.fields)
+    op = replace(op, summary=Block("paragraph", op.summary).heading or op.summary)
     members = {member.name: member for member in op.members}
 
     def row(name: str, member: Arg | Attr) -> Row:
@@ -85,5 +79,15 @@ def _page(op: Op, aliases: Sequence[str], from_wheel: bool) -> Page:
         arguments=tuple(row(n, members[m]) for m, n in function.parameters.items()),
         results=tuple(map(row, function.fields, op.outputs)),
         aliases=tuple(aliases),
-        from_wheel=from_wheel,
+        from_wheel=op.name in catalog.from_wheel,
+        model_written=op.name in catalog.model_written,
     )
+
+
+TARGET = Target(
+    templates=BUILT_IN / "markdown",
+    filters={"inline": inline, "cell": cell, "prose": prose, "fenced": fenced},
+    view=_view,
+    files=_files,
+    out="generated/reference",
+)

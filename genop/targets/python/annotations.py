@@ -1,17 +1,18 @@
 """The type annotations of an op's parameters and results, for a target to complete."""
 
 from abc import ABC, abstractmethod
-from typing import Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 from genop_runtime import string
 
 from ...ops.model import Arg, Attr, Op
-from .literals import is_foreign_function
+from .literals import is_foreign_function, literal
 from .namespace import Namespace
 
 Names = TypeVar("Names", bound=Namespace)
 
 _PLAIN = {
+    "string": "Text",
     "int": "int",
     "float": "float",
     "bool": "bool",
@@ -24,13 +25,18 @@ _PLAIN = {
 class Annotator(ABC, Generic[Names]):
     """Annotates one op."""
 
+    REF_INPUT: ClassVar[str]
+    REF_OUTPUT: ClassVar[str]
+
     def __init__(self, op: Op, names: Names) -> None:
         self._op = op
         self._names = names
 
     def input(self, arg: Arg) -> str:
         names, allowed = self._names, self._op.dtypes_of(arg)
-        if arg.is_ref or (allowed and all(dtype.is_opaque for dtype in allowed)):
+        if arg.is_ref:
+            single = self.tensor_type(names[self.REF_INPUT], arg)
+        elif allowed and all(dtype.is_opaque for dtype in allowed):
             single = self.tensor_type(names["Tensor"], arg)
         elif allowed == (string,):
             single = names["StringIn"]
@@ -40,7 +46,8 @@ class Annotator(ABC, Generic[Names]):
         return f"{names['Sequence']}[{single}]" if arg.is_list else single
 
     def output(self, arg: Arg) -> str:
-        single = self.tensor_type(self._names["Tensor"], arg)
+        container = self.REF_OUTPUT if arg.is_ref else "Tensor"
+        single = self.tensor_type(self._names[container], arg)
         return f"{self._names['list']}[{single}]" if arg.is_list else single
 
     def attr(self, attr: Attr) -> str:
@@ -48,9 +55,8 @@ class Annotator(ABC, Generic[Names]):
         if attr.element == "type":
             single = self.union(attr)
         elif attr.element == "string" and attr.allowed:
-            single = f"{names['Literal']}[{', '.join(map(repr, attr.allowed))}]"
-        elif attr.element == "string":
-            single = f"{names['str']} | {names['bytes']}"
+            choices = (literal(choice, names) for choice in attr.allowed)
+            single = f"{names['Literal']}[{', '.join(choices)}]"
         else:
             single = names[_PLAIN[attr.element]]
         whole = f"{names['Sequence']}[{single}]" if attr.is_list else single

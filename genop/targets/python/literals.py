@@ -2,14 +2,15 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from genop_runtime import DType
 
 from ...ops.model import Attr, TensorValue
+from .layout import bracketed, prefixed
 from .namespace import Namespace
 
-_UNUSUAL = re.compile(r'[^\n -\[\]-~]|"(?=""|\Z)')  # Plain ASCII needs no look.
+_UNUSUAL = re.compile(r'[^\n -\[\]-~]|\A"|"(?=""|\Z)')  # Plain ASCII needs no look.
 
 
 def literal(value: object, names: Namespace) -> str:
@@ -18,11 +19,15 @@ def literal(value: object, names: Namespace) -> str:
             return names.dtype(value)
         case TensorValue():
             parts = (literal(p, names) for p in (value.dtype, value.shape, value.items))
-            return f"{names['frozen_array']}({', '.join(parts)})"
+            return call(names["frozen_array"], parts)
         case tuple():
             return tuple_of([literal(item, names) for item in value])
         case float() if not math.isfinite(value):
             return f'{names["float"]}("{value}")'
+        case float():
+            return repr(value).replace("e+", "e")
+        case str() | bytes():
+            return quoted(value)
         case complex():
             real, imag = literal(value.real, names), literal(value.imag, names)
             return f"{names['complex']}({real}, {imag})"
@@ -30,12 +35,30 @@ def literal(value: object, names: Namespace) -> str:
 
 
 def tuple_of(items: Sequence[str]) -> str:
-    return f"({items[0]},)" if len(items) == 1 else f"({', '.join(items)})"
+    return f"({items[0]},)" if len(items) == 1 else bracketed(items, "(", ")")
+
+
+def call(function: str, arguments: Iterable[str]) -> str:
+    return bracketed(arguments, f"{function}(", ")")
+
+
+def dict_of(sources: Mapping[str, str]) -> str:
+    entries = (prefixed(f"{quoted(key)}: ", value) for key, value in sources.items())
+    return bracketed(entries, "{", "}")
+
+
+def quoted(text: str | bytes) -> str:
+    """Return a literal in double quotes, unless single ones need fewer escapes."""
+    source = repr(text)
+    if source.endswith('"') or source.count('"') > source.count("'") - 2:
+        return source
+    prefix, _, body = source[:-1].partition("'")
+    return prefix + '"' + body.replace("\\'", "'").replace('"', '\\"') + '"'
 
 
 def arguments(*positional: str, **keywords: str | None) -> tuple[str, ...]:
     """Return a call's arguments, without the keywords that have no value."""
-    return *positional, *(f"{key}={value}" for key, value in keywords.items() if value)
+    return *positional, *(prefixed(f"{k}=", v) for k, v in keywords.items() if v)
 
 
 def default(attr: Attr, value: object, names: Namespace) -> str:

@@ -10,7 +10,7 @@ from genop_runtime import DType
 from .view import Import
 
 STANDARD_IMPORTS = {
-    "builtins": "bool bytes complex float int list str",
+    "builtins": "bool complex float int list str",
     "collections.abc": "Callable Sequence",
     "typing": "Any Generic Literal NamedTuple TypedDict overload",
     "typing_extensions": "deprecated",

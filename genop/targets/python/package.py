@@ -2,27 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from pathlib import Path
 
 from ...catalog import Catalog
-from ...emit.draft import Draft
-from ...emit.manifest import NOTICE, REGISTRY_FILE
-from ...emit.render import SUFFIX, Renderer
+from ...emit.render import BUILT_IN, SUFFIX
+from ...manifest import REGISTRY_FILE
 from ...messages import GenopError, note
 from ...ops.model import Op
-from ...ops.sources import serialize
 from ...ops.spelling import function_name
-from ...options import Options
+from ..interface import Files, Render, Target, View, check_distinct
 from .annotations import Names
-from .functions import FunctionBuilder
+from .function_builder import FunctionBuilder
+from .layout import bracketed, lay_out
+from .literals import quoted
 from .names import class_name, module_name
 from .view import Module, Package
 
-HEADER = f"# {NOTICE}\n"
 _CREDIT = (
     "# Docstrings include text from the TensorFlow wheel, by the TensorFlow Authors,\n"
     "# under the Apache License 2.0.\n"
 )
+_OWN_CREDIT = "# Docstrings include model-written text from genop, not TensorFlow's.\n"
 
 
 def build_modules(
@@ -46,53 +45,43 @@ def build_modules(
     return tuple(modules), namespaces
 
 
-def draft_package(
-    catalog: Catalog,
-    options: Options,
-    renderer: Renderer,
-    target: str,
-    package: Package,
-    support: Sequence[str],
-) -> Draft:
-    """Render a package. `support` names its files that hold no op."""
-    note_unless_importable(options.out)
-    templates = renderer.extended([target, "python"], {"package": package})
-    draft = Draft(package.tensorflow, package.libraries)
-    for name in support:
-        draft.add_python(name, HEADER + templates.fill(name + SUFFIX))
-    for module in package.modules:
-        credited = any(f.op.name in catalog.from_wheel for f in module.functions)
-        source = templates.fill(f"module.py{SUFFIX}", module=module)
-        header = HEADER + (_CREDIT if credited else "")
-        draft.add_python(f"{module.name}.py", header + source)
-    generated = {op.name for op in catalog.ops}
-    op_defs = (each for each in catalog.source.op_defs if each.name in generated)
-    draft.add(REGISTRY_FILE, serialize(op_defs))
-    draft.add("py.typed", b"")
-    for path, text in templates.extras("op", catalog.ops):
-        if path.endswith(".py"):
-            draft.add_python(path, HEADER + text)
-        else:
-            draft.add(path, text.encode())
-    return draft
+def python_target(
+    name: str, view: Callable[[Catalog], Package], support: Sequence[str], out: str
+) -> Target:
+    """Return the target of a package. `support` names its files that hold no op."""
 
+    def files(catalog: Catalog, view: View, render: Render) -> Files:
+        package: Package = view["package"]
+        for file in support:
+            yield file, render(file + SUFFIX)
+        for module in package.modules:
+            names = {function.op.name for function in module.functions}
+            header = _CREDIT if names & catalog.from_wheel else ""
+            header += _OWN_CREDIT if names & catalog.model_written else ""
+            source = render(f"module.py{SUFFIX}", module=module)
+            yield f"{module.name}.py", header + source
+        yield REGISTRY_FILE, catalog.op_list
+        yield "py.typed", b""
 
-def note_unless_importable(out: Path) -> None:
-    if not (name := out.resolve().name).isidentifier():
-        note(f"An import statement cannot name a package called {name!r}.")
+    return Target(
+        templates=[BUILT_IN / name, BUILT_IN / "python"],
+        filters={"bracketed": bracketed, "lay_out": lay_out, "quoted": quoted},
+        view=lambda catalog: {"package": view(catalog)},
+        files=files,
+        out=out,
+        is_python=True,
+    )
 
 
 def _owners(ops: Sequence[Op]) -> dict[str, str]:
     """Return the op that each Python name stands for."""
-    owners: dict[str, str] = {}
-    for op in ops:
-        for name in function_name(op.name), class_name(op.name, "Attrs"):
-            if (owner := owners.setdefault(name, op.name)) != op.name:
-                raise GenopError(
-                    f"the ops {owner!r} and {op.name!r} would both be called {name!r}: "
-                    "leave one out with --exclude"
-                )
-    return owners
+    names = [
+        (name, op.name)
+        for op in ops
+        for name in (function_name(op.name), class_name(op.name, "Attrs"))
+    ]
+    check_distinct((name, repr(op)) for name, op in names)
+    return dict(names)
 
 
 def aliases_of(ops: Sequence[Op]) -> dict[str, dict[str, bool]]:
@@ -105,6 +94,12 @@ def aliases_of(ops: Sequence[Op]) -> dict[str, dict[str, bool]]:
             if name not in owners:
                 owners[name] = op.name
                 aliases[op.name][name] = endpoint.deprecated
-            elif owners[name] != op.name:
-                note(f"{op.name} gets no alias {name!r}, which means {owners[name]}.")
+            elif (owner := owners[name]) == op.name:
+                continue
+            elif name in aliases[owner]:
+                raise GenopError(
+                    f"ApiDefs give both {owner!r} and {op.name!r} the alias {name!r}"
+                )
+            else:
+                note(f"{op.name} gets no alias {name!r}, which means {owner}.")
     return aliases

@@ -1,18 +1,17 @@
 """An output folder survives any failure, and so do others' files in it."""
 
-import itertools
+import json
 import os
-import signal
+import shlex
 import subprocess
 import sys
 
 import pytest
 
 from genop.emit.folder import OutputFolder
-from genop.emit.manifest import NOTICE, Manifest
-from genop_runtime import folders
+from genop.manifest import NOTICE, Manifest
 from tests.generator.conftest import OPS
-from tests.support import genop, python, run, snapshot
+from tests.support import FIXTURES, ROOT, genop, python, run, snapshot
 
 ARGUMENTS = "generate", "--ops", "ops.pbtxt", "--out", "pkg", "--no-wheel-docs"
 
@@ -30,10 +29,7 @@ def pkg(generate, tmp_path):
     return tmp_path / "pkg"
 
 
-@pytest.mark.parametrize("can_exchange", [True, False])
-def test_stale_files_go_and_others_files_stay(generate, pkg, monkeypatch, can_exchange):
-    if not can_exchange:
-        monkeypatch.setattr(folders, "exchange", lambda *_: False)
+def test_stale_files_go_and_others_files_stay(generate, pkg):
     assert (
         generate().stdout == "Wrote pkg, 2 ops from ops.pbtxt; left out 1 internal.\n"
     )
@@ -94,37 +90,13 @@ def test_a_link_to_the_folder_stays_a_link(generate, pkg):
     assert link.is_symlink() and (pkg / "_w.py").exists()
 
 
-KILL_BEFORE_STEP = """
-    import itertools, os, sys, black, genop.cli, genop.generate
-    steps, last = itertools.count(), int(sys.argv.pop())
-    CHANGES = "os.mkdir os.link os.remove os.rename os.rmdir".split()
-    def hook(event, details):
-        if event in CHANGES or event == "open" and details[1] == "w":
-            if next(steps) == last:
-                os.kill(os.getpid(), 9)
-    sys.addaudithook(hook)
-    genop.cli.main()
-"""
-
-
-@pytest.mark.slow
-def test_a_kill_at_any_step(generate, pkg):
-    """Kills the run before its first change to the disk, then its second, and so on."""
-    (ops := pkg.with_name("ops.pbtxt")).write_text(OPS)
-    old, outcomes = snapshot(pkg), []
-    for step in itertools.count(0, 4):
-        ops.write_text(OPS)
-        generate()  # Also clears up after the last kill.
-        assert (snapshot(pkg), len(os.listdir(pkg.parent))) == (old, 2)
-        ops.write_text(OPS.replace("Idle", "Wait"))
-        killed = python(KILL_BEFORE_STEP, *ARGUMENTS, step, cwd=pkg.parent, status=None)
-        status = killed.returncode
-        outcomes.append(snapshot(pkg))
-        if status != -signal.SIGKILL:
-            break
-    new = outcomes.pop()
-    assert status == 0 and old in outcomes and new in outcomes
-    assert all(outcome in (old, new) for outcome in outcomes)
+def test_a_shell_in_the_folder_or_below_it_sees_the_new_files(cli, repository):
+    cli("generate", "--var", "text=1", "--include", "Idle", "--out", "pkg")
+    top, inner = (os.open(path, os.O_RDONLY) for path in ("pkg", "pkg/src"))
+    cli("generate", "--var", "text=1", "--include", "Scale", "--out", "pkg")
+    assert sorted(os.listdir(top)) == ["_manifest.json", "src"]
+    assert os.listdir(inner) == ["Scale.txt"]
+    os.close(top), os.close(inner)
 
 
 @pytest.fixture
@@ -158,25 +130,16 @@ def test_the_current_folder_is_updated_in_place(cli, repository):
     assert snapshot(repository) == unchanged
 
 
-@pytest.mark.sweep
-def test_any_run_repairs_runs_that_were_killed_in_place(cli, repository):
-    def kill(step, *flags):
-        command = "generate", *flags, step
-        return python(KILL_BEFORE_STEP, *command, cwd=repository, status=None)
-
-    cli("generate", "--var", "text=old", "--include", "Idle")
-    old, seen = snapshot(repository), set()
-    for step in itertools.count():
-        if not kill(step, "--var", "text=new").returncode:
-            break
-        texts = tuple(sorted(snapshot(repository / "src").values()))
-        assert set(texts) <= {b"mine", b"old", b"new"}
-        seen.add(texts)
-        kill(step, "--var", "text=other", "--include", "Scale")
-        cli("generate", "--var", "text=old", "--include", "Idle")
-        assert snapshot(repository) == old
-        assert not (repository / ".genop-staging").exists()
-    assert seen == {(b"mine", b"old"), (b"mine", b"new"), (b"mine", b"new", b"new")}
+@pytest.mark.slow
+@pytest.mark.parametrize("mount", [False, True], ids=["plain", "mount"])
+@pytest.mark.parametrize("fault", ["error", "interrupt", "kill"])
+def test_a_fault_at_every_step(tmp_path, fault, mount):
+    command = [sys.executable, "-m", "tests.generator.emit.faults", fault, tmp_path]
+    if mount:
+        (volume := tmp_path / "used" / "src").mkdir(parents=True)
+        script = f'mount -t tmpfs none {shlex.quote(str(volume))} && exec "$@"'
+        command = ["unshare", "-rm", "sh", "-c", script, "sh", *command]
+    run(*command)
 
 
 @pytest.mark.slow
@@ -197,18 +160,6 @@ def test_mount_points(pkg, mount):
     words = run("unshare", "-rm", "sh", "-c", script, "sh", *command, cwd=pkg.parent)
     assert {"mine", "_w.py"} < set(words.stdout.split())
     assert ".genop" not in words.stdout
-
-
-def test_a_file_saved_during_the_swap_is_kept(generate, pkg, monkeypatch):
-    def exchange(*paths, real=folders.exchange):
-        (pkg / "notes" / "late.txt").write_text("late")
-        (pkg / "notes" / "draft").write_text("edited")
-        (pkg / "notes" / "draft").replace(pkg / "notes" / "mine.txt")
-        return real(*paths)
-
-    monkeypatch.setattr(folders, "exchange", exchange)
-    generate()
-    assert snapshot(pkg / "notes") == {"late.txt": b"late", "mine.txt": b"edited"}
 
 
 LICENCE = "You may not use this file except in compliance with the Licence.\n" * 200
@@ -251,10 +202,10 @@ def test_a_full_disk(pkg, out):
     assert snapshot(pkg.parent) == before
 
 
-def run_with_read_only(folder, cwd, status):
+def run_with_read_only(folder, cwd, status, *flags):
     # Root ignores permissions unless it gives that power up.
     powerless = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    command = *powerless, sys.executable, "-m", "genop", *ARGUMENTS
+    command = *powerless, sys.executable, "-m", "genop", *ARGUMENTS, *flags
     folder.chmod(0o555)
     try:
         return run(*command, cwd=cwd, status=status)
@@ -267,6 +218,15 @@ def test_a_read_only_folder_is_refused(pkg):
     failed = run_with_read_only(pkg, pkg.parent, status=2)
     assert failed.stderr.startswith("Error: cannot write")
     assert snapshot(pkg.parent) == before
+
+
+def test_a_read_only_subfolder_is_refused(cli, repository):
+    cli("generate", "--var", "text=1", "--include", "Idle", "--out", "pkg")
+    before = snapshot(repository)
+    flags = "--var", "text=1", "--include", "Scale"
+    failed = run_with_read_only(repository / "pkg" / "src", repository, 2, *flags)
+    assert failed.stderr == "Error: cannot write pkg: Permission denied\n"
+    assert snapshot(repository) == before
 
 
 def test_a_read_only_parent_is_no_obstacle(generate, pkg):
@@ -290,3 +250,37 @@ def test_a_lost_manifest_loses_nothing_else(generate, pkg):
     (pkg / "_manifest.json").unlink()
     generate()
     assert not (pkg / "_i.py").exists() and (pkg / "_copy.py").exists()
+
+
+def write(cli, writer, *flags, status=0):
+    if writer == "client":
+        command = "client", ROOT / "tests" / "golden" / "client"
+    else:
+        command = *ARGUMENTS, "--target", writer
+        command += ("--templates", FIXTURES / "format_1" / "templates") * (
+            writer == "templates"
+        )
+    return cli(*command, "--out", "pkg", *flags, status=status)
+
+
+WRITERS = ["genop", "tensorflow", "markdown", "templates", "client"]
+
+
+@pytest.mark.parametrize("names_target", [True, False], ids=["now", "1.0"])
+@pytest.mark.parametrize("owner", WRITERS)
+def test_one_targets_output_is_not_replaced_by_anothers(
+    cli, tmp_path, owner, names_target
+):
+    write(cli, owner)
+    if not names_target:
+        record = json.loads((manifest := tmp_path / "pkg/_manifest.json").read_text())
+        del record["target"]
+        manifest.write_text(json.dumps(record))
+    before = snapshot(tmp_path)
+    for other in sorted({*WRITERS} - {owner}):
+        assert f"output of {owner!r}" in write(cli, other, status=2).stderr
+    write(cli, owner, "--check")
+    assert snapshot(tmp_path) == before
+    for name in snapshot(tmp_path / "pkg").keys() - {"_manifest.json"}:
+        (tmp_path / "pkg" / name).unlink()
+    write(cli, "client" if owner == "markdown" else "markdown")

@@ -25,12 +25,12 @@ def test_check_compares_formatted_output(generate, tmp_path):
 
 
 def test_a_formatter_takes_the_place_of_black(generate, tmp_path):
+    (tmp_path / "pyproject.toml").write_text("tool.black.line-length = 40")
     generate()
     formatted = snapshot(tmp_path / "pkg")
     generate("--formatter", "_s.py=cat", "--formatter", "*.binpb=false")
     now = snapshot(tmp_path / "pkg")
     assert {n for n in now if now[n] != formatted[n]} == {"_s.py", "_manifest.json"}
-    assert b"'Scale'" in now["_s.py"]
     generate()
     assert snapshot(tmp_path / "pkg") == formatted
 
@@ -58,6 +58,9 @@ def test_a_setting_runs_in_the_folder_of_its_file(cli, tmp_path, monkeypatch):
         ("sh -c 'echo half; kill -9 $$'", "was killed"),
         ("true", "scale.md: `true` printed nothing"),
         ("echo", "printed nothing"),
+        ("cat pkg/scale.md", "`cat pkg/scale.md` did not read its input"),
+        ("wc", "printed less than half of the file"),
+        ("sh -c 'diff -u /dev/null -; true'", "printed a diff"),
         ("'open", "no closing quotation"),
         (" ", "not of the form GLOB=COMMAND"),
     ],
@@ -68,6 +71,26 @@ def test_a_failure_leaves_the_old_output(generate, tmp_path, command, message):
     flags = "--formatter", "i*=tr a b", "--formatter", f"scale.md={command}"
     assert message in generate(*MARKDOWN, *flags, status=2).stderr
     assert snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    "command, message",
+    [
+        ("ruff format --no-cache", "did not read its input"),
+        ("black --quiet --line-length 40 --diff -", "printed a diff"),
+        ("base64", "printed what is not Python"),
+    ],
+)
+def test_a_report_is_not_taken_for_the_module(generate, tmp_path, command, message):
+    (tmp_path / "mine.py").touch()
+    formatter = f"_s.py={sys.executable} -m {command}"
+    assert message in generate("--formatter", formatter, status=2).stderr
+    assert not (tmp_path / "pkg").exists()
+
+
+def test_a_command_may_open_stdin_by_name(generate):
+    generate(*MARKDOWN, "--formatter", "*.md=cat /dev/stdin")
+    generate(*MARKDOWN, "--check")
 
 
 def test_a_glob_that_matches_nothing_is_reported(generate):

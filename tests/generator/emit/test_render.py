@@ -1,8 +1,11 @@
 """Users' templates."""
 
+import json
+import shutil
+
 import pytest
 
-from tests.support import FIXTURES, import_package
+from tests.support import FIXTURES, import_package, snapshot
 
 
 @pytest.fixture
@@ -23,6 +26,22 @@ def test_templates_written_for_format_1_still_work(generate, tmp_path):
     assert not (tmp_path / "pkg" / "ops.md").exists()
 
 
+@pytest.mark.parametrize("stored", ["format_1", "format_2"])
+def test_a_stored_package_is_updated_in_place(generate, tmp_path, stored):
+    shutil.copytree(FIXTURES / stored / "frozen_ops", tmp_path / "pkg")
+    generate("--check", status=1)
+    generate()
+    generate("--out", "fresh")
+    assert snapshot(tmp_path / "pkg") == snapshot(tmp_path / "fresh")
+
+
+def test_an_older_manifest_of_the_same_files_is_up_to_date(generate, tmp_path):
+    generate("--target", "go")
+    manifest = tmp_path / "pkg" / "_manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 1}))
+    generate("--target", "go", "--check")
+
+
 def test_crlf_and_a_byte_order_mark_change_nothing(generate, templates):
     text = '{% include "genop/function.py.jinja" %}\r\n'
     (templates / "function.py.jinja").write_bytes(text.encode("utf-8-sig"))
@@ -36,7 +55,7 @@ def test_crlf_and_a_byte_order_mark_change_nothing(generate, templates):
     [
         ("\n{% if %}", "function.py.jinja:2: Expected an expression"),
         ("\n\n{{ function.nmae }}", "function.py.jinja:3: "),
-        ("{{ 1 / 0 }}", "function.py.jinja:1: division by zero"),
+        ("{{ 1 / 0 }}", "function.py.jinja:1: division by zero (in the op Idle)"),
         (
             '{% include "absent" %}',
             "function.py.jinja:1: there is no template 'absent'",

@@ -11,7 +11,7 @@ import pytest
 
 import genop_ops as ops
 import genop_runtime as rt
-from tests.runtime.models.replay import X, assert_same, recorded
+from tests.runtime.toolkit.models.replay import X, assert_same, recorded
 from tests.support import ROOT, genop
 
 VALUES = {

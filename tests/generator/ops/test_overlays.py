@@ -6,7 +6,7 @@ import genop_runtime as rt
 from genop.ops.overlays import Overlays
 from genop.ops.parse import parse_default, parse_op
 from genop.prose.renames import follow_api_names
-from genop_runtime import protos
+from genop_runtime._binding import protos
 from tests.support import evaluate, import_package, python
 
 FIRST = """
@@ -40,7 +40,8 @@ op {
 """
 API_DEF_MAP = """
     import ctypes as c, sys
-    from genop_runtime import registry, library
+    from genop_runtime._binding.c import library
+    from genop_runtime._binding.op_defs import registry
     registry.tensorflow_version()
     tf = c.CDLL(library.locate().path)
     tf.TF_NewStatus.restype = tf.TF_GetAllOpList.restype = c.c_void_p
@@ -108,6 +109,10 @@ def test_skips_deprecations_and_taken_endpoints(generate, tmp_path):
     """)
     assert "Scale gets no alias 'idle'" in generate("--api-def", overlay).stderr
     assert import_package(tmp_path / "pkg").scale.__deprecated__ == "No."
+    claim = 'op { graph_op_name: "OP" endpoint { name: "Both" } }'
+    overlay.write_text(claim.replace("OP", "Idle") + claim.replace("OP", "Scale"))
+    error = generate("--api-def", overlay, status=2).stderr
+    assert "both 'Idle' and 'Scale' the alias 'both'" in error
     overlay.write_text('op { graph_op_name: "Idle" visibility: SKIP }')
     assert "1 skipped by an ApiDef" in generate("--api-def", overlay).stdout
 
@@ -141,3 +146,18 @@ def test_what_has_no_effect_is_noted(generate, tmp_path):
     assert "2 ops" in result.stdout
     for note in "1 op of the ApiDefs: scale", "Scale infers T", "'Idel' matches no op":
         assert note in result.stderr
+
+
+def test_an_exact_include_beats_a_skip(cli, generate, tmp_path):
+    (tmp_path / "api.pbtxt").write_text('op { graph_op_name: "Idle" visibility: SKIP }')
+    flags = "--api-def", "api.pbtxt", "--include", "*"
+    assert generate(*flags, "--include", "Idl?", "--left-out").stdout.splitlines()[
+        :-1
+    ] == [
+        "Idle: skipped by an ApiDef",
+        "_Private: internal",
+    ]
+    for name in "Idle", "idle":
+        generate(*flags, "--include", name)
+        assert "idle" in dir(import_package(tmp_path / "pkg"))
+    assert "Waits." in cli("show", "idle", "--ops", "ops.pbtxt", *flags[:2]).stdout

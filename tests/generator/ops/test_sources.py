@@ -1,8 +1,11 @@
 """Reading OpLists: every sound spelling gives one package, and the rest one message."""
 
+import itertools
 import re
+from collections import Counter
 
 import pytest
+from google.protobuf import text_format
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,7 +15,7 @@ from genop.ops import overlays, textproto
 from genop.ops.parse import UnknownDTypeError, parse_op
 from genop.targets.genop import RuntimeNamespace, ScopedFunction
 from genop.targets.python.package import build_modules
-from genop_runtime import protos
+from genop_runtime._binding import protos
 from tests.generator.conftest import OPS
 from tests.support import ROOT, snapshot
 
@@ -162,15 +165,35 @@ def damaged(draw, samples):
     return text
 
 
-@settings(max_examples=1000)
-@given(damaged(SAMPLES))
-def test_fuzzed_op_lists_generate_or_are_refused(text):
-    try:
-        ops = [parse_op(op_def) for op_def in textproto.parse(text, "OpList", "f").op]
+def outcomes(samples, kind, use, examples):
+    """Count the damaged samples that `use` takes, and those that are refused."""
+    counts = Counter()
+
+    @settings(max_examples=examples)
+    @given(damaged(samples))
+    def attempt(text):
+        try:
+            message = textproto.parse(text, kind, "f")
+            use(message.op)
+        except (GenopError, UnknownDTypeError):
+            counts["refused"] += 1
+        else:
+            counts["taken"] += bool(message.op)
+
+    for text in samples:
+        use(textproto.parse(text, kind, "f").op)
+    attempt()
+    return counts
+
+
+def test_fuzzed_op_lists_generate_or_are_refused():
+    def generate(op_defs):
+        ops = [parse_op(op_def) for op_def in op_defs]
         modules, _ = build_modules(ops, RuntimeNamespace, ScopedFunction)
         assert sum(len(module.functions) for module in modules) == len(ops)
-    except (GenopError, UnknownDTypeError):
-        pass
+
+    counts = outcomes(SAMPLES, "OpList", generate, 1000)
+    assert counts["taken"] > 30 and counts["refused"] > 300
 
 
 API_DEF = """op { graph_op_name: "Scale" arg_order: "x" endpoint { name: "a.B" }
@@ -182,11 +205,27 @@ END
 }"""
 
 
-@settings(max_examples=500)
-@given(damaged([API_DEF]))
-def test_fuzzed_overlays_merge_or_are_refused(text):
-    try:
-        for api_def in textproto.parse(text, "ApiDefs", "f").op:
-            assert overlays.merge(parse_op(OP_LIST.op[0]), api_def).name == "Scale"
-    except GenopError:
-        pass
+def test_fuzzed_overlays_merge_or_are_refused():
+    def merge(api_defs):
+        for api_def in api_defs:
+            merged = overlays.merge(parse_op(OP_LIST.op[0]), api_def)
+            renames = [arg.rename_to for arg in api_def.in_arg if arg.rename_to]
+            assert merged.inputs[0].api_name == ["x", *renames][-1]
+            assert merged.description == api_def.description
+
+    counts = outcomes([API_DEF], "ApiDefs", merge, 500)
+    assert counts["taken"] > 15 and counts["refused"] > 150
+
+
+def test_what_protobuf_reads_is_read_the_same():
+    """With each piece at each place, so the check of names must see what it sees."""
+    compared = 0
+    for start, piece in itertools.product(range(len(OPS)), PIECES):
+        text = OPS[:start] + piece + OPS[start:]
+        try:
+            expected = text_format.Parse(text, protos.new("OpList"))
+        except (text_format.ParseError, ValueError):
+            continue
+        assert textproto.parse(text, "OpList", "f") == expected, text
+        compared += 1
+    assert compared > 1000

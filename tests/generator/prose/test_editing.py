@@ -111,8 +111,8 @@ def test_tensorflows_own_prose_is_copy_edited():
     assert edited(Prose("Updates '*var'", description, members)) == Prose(
         "Updates `var`.",
         "NOTE: See this (https://a/b), as follows:\n\n    x += 1\n    y <- x",
-        {"x": "The list.", "lock": "If `x` is  set."},
-        {"y": "The sum,\nat last."},
+        {"x": "the list.", "lock": "if `x` is  set."},
+        {"y": "the sum,\nat last."},
     )
 
 

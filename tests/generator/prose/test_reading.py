@@ -11,7 +11,7 @@ from genop.ops import proto_files, sources
 from genop.options import Options
 from genop.prose.docstrings import parse_docstring
 from genop.prose.record import Prose
-from genop_runtime import protos
+from genop_runtime._binding import protos
 from tests.generator.ops.test_sources import damaged
 from tests.support import ROOT
 
@@ -41,6 +41,8 @@ def test_a_docstring_loses_its_sentences_on_types():
 def test_fuzzed_docstrings_yield_only_their_own_text(text):
     words = " ".join(parse_docstring("Scale", text).members.values()).split()
     assert all(word in text for word in words)
+    if DOCSTRING[DOCSTRING.index("\n\n  Args:") :] in text:  # The damage is elsewhere.
+        assert " ".join(words) == "What to scale, at length. A `float` to scale by."
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +58,7 @@ def ops():
         ("Pack", 0, "The packed tensor."),  # Its class is Stack, as another op is.
         ("Select", 0, "A `Tensor` with the same type and shape as `x`"),  # Where3.
         ("TopKV2", 1, "The indices of `values`"),
-        ("TensorListLength", 0, "The number of tensors in the list."),
+        ("TensorListLength", 0, "the number of tensors in the list."),
     ],
 )
 def test_an_output_has_its_description(ops, op, output, start):
@@ -80,7 +82,11 @@ def test_every_summary_is_whole_sentences_on_one_line(ops):
 
 @pytest.mark.wheel
 def test_no_prose_has_a_name_that_was_replaced(ops):
-    for op in ops.values():
+    renamed = [
+        op for op in ops.values() if any(m.name != m.api_name for m in op.members)
+    ]
+    assert {"Sum", "Split"} <= {op.name for op in renamed}
+    for op in renamed:
         prose = Prose.of(op)
         texts = prose.summary, prose.description, *prose.members.values()
         text = "\n".join([*texts, *prose.outputs.values()])
@@ -91,11 +97,13 @@ def test_no_prose_has_a_name_that_was_replaced(ops):
 def test_genops_own_prose_names_only_what_the_ops_have():
     op_defs = {op_def.name: op_def for op_def in sources.installed().op_defs}
     path = ROOT / "genop" / "prose" / "summaries.pbtxt"
-    for api_def in proto_files.read_message(path, protos.ApiDefs).op:
-        if "*" not in api_def.graph_op_name:
-            op = op_defs[api_def.graph_op_name]
-            names = {m.name for m in (*op.input_arg, *op.output_arg, *op.attr)}
-            assert {*re.findall(r"`(\w+)`", api_def.summary)} <= names | op_defs.keys()
+    api_defs = proto_files.read_message(path, protos.ApiDefs).op
+    exact = [api_def for api_def in api_defs if "*" not in api_def.graph_op_name]
+    assert len(exact) > 250
+    for api_def in exact:
+        op = op_defs[api_def.graph_op_name]
+        names = {m.name for m in (*op.input_arg, *op.output_arg, *op.attr)}
+        assert {*re.findall(r"`(\w+)`", api_def.summary)} <= names | op_defs.keys()
 
 
 def test_a_wheel_in_another_layout_is_reported(cli, tmp_path, monkeypatch):

@@ -13,7 +13,9 @@ def test_show(cli):
     assert shown == cli("show", "TopKV2").stdout
     for part in "def top_k_v2(", "sorted: bool = True,", "Returns:", "CPU: T in":
         assert part in shown
-    assert "did you mean MatMul" in cli("show", "MatMull", status=2).stderr
+    [error] = cli("show", "MatMull", status=2).stderr.splitlines()
+    assert "did you mean MatMul" in error
+    assert "_Arg is internal" in cli("show", "_Arg", status=2).stderr
 
 
 def test_ops_with_a_gradient_are_marked(cli):

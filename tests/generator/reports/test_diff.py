@@ -1,12 +1,14 @@
 import json
+import shutil
 
 import pytest
 
 from genop.ops import textproto
 from genop.ops.sources import Source
 from genop.reports.diff import diff
-from genop_runtime.library import locate
+from genop_runtime._binding.c.library import locate
 from tests.generator.conftest import OPS
+from tests.support import FIXTURES
 
 X = 'input_arg { name: "x" type: DT_FLOAT }'
 Y = 'output_arg { name: "y" type: DT_FLOAT }'
@@ -139,3 +141,64 @@ def test_a_change_beside_an_unknown_dtype_is_not_passed(cli, tmp_path):
         (tmp_path / f"{name}.pbtxt").write_text(f'op {{ name: "A" {future} {rest} }}')
     cli("diff", "a.pbtxt", "a.pbtxt")
     assert "cannot judge" in cli("diff", "a.pbtxt", "b.pbtxt", status=1).stdout
+
+
+PAIR = """op {
+  name: "Pair"
+  input_arg { name: "x" type: DT_FLOAT } input_arg { name: "y" type: DT_FLOAT }
+  output_arg { name: "low" type: DT_FLOAT } output_arg { name: "high" type: DT_FLOAT }
+  attr { name: "size" type: "int" }
+  attr { name: "rate" type: "float" default_value { f: 2 } }
+}"""
+ALIASES = 'endpoint { name: "Both" } endpoint { name: "Old" deprecated: true }'
+
+
+@pytest.mark.parametrize("target", ["genop", "tensorflow"])
+@pytest.mark.parametrize(
+    "old, new, changes",
+    [
+        ("", f'summary: "New." {ALIASES} visibility: HIDDEN', []),
+        ("", 'in_arg { name: "x" rename_to: "a" }', ["parameter x renamed to a"]),
+        ("", 'attr { name: "rate" rename_to: "r" }', ["parameter rate renamed to r"]),
+        ("", 'out_arg { name: "low" rename_to: "a" }', ["result low renamed to a"]),
+        ("", 'arg_order: ["y", "x"]', ["parameter x moved", "parameter y moved"]),
+        (
+            "",
+            'attr { name: "rate" default_value { f: 3 } }',
+            ["parameter rate default changed from 2.0 to 3.0"],
+        ),
+        (
+            "",
+            'attr { name: "size" default_value { i: 1 } }',
+            ["parameter size is now keyword-only"],
+        ),
+        (
+            'attr { name: "size" default_value { i: 1 } }',
+            "",
+            ["parameter size is required"],
+        ),
+        (ALIASES, "", ["alias both removed", "alias old removed"]),
+    ],
+)
+def test_what_breaks_callers(cli, generate, tmp_path, target, old, new, changes):
+    (tmp_path / "ops.pbtxt").write_text(PAIR)
+    for out, body, formatter in ("a", old, "none=cat"), ("b", new, "*.py=cat"):
+        (tmp_path / "api.pbtxt").write_text(f'op {{ graph_op_name: "Pair" {body} }}')
+        flags = "--target", target, "--api-def", "api.pbtxt", "--formatter", formatter
+        generate(*flags, "--out", out)
+    report = json.loads(cli("diff", "a", "b", "--json", status=bool(changes)).stdout)
+    assert all(each["op"] == "Pair" and each["breaking"] for each in report)
+    assert [each["description"].partition(" from pos")[0] for each in report] == changes
+
+
+def test_a_package_of_the_first_release_can_be_compared(cli, tmp_path):
+    old = FIXTURES / "format_1" / "frozen_ops"
+    (tmp_path / "api.pbtxt").write_text(
+        'op { graph_op_name: "MatMul" in_arg { name: "a" rename_to: "left" } }'
+    )
+    shutil.copy(old / "_registry.binpb", "ops.pb")
+    cli("generate", "--ops", "ops.pb", "--api-def", "api.pbtxt", "--out", "pkg")
+    assert cli("diff", old, "pkg", status=1).stdout.splitlines() == [
+        "BREAKING    MatMul: parameter a renamed to left",
+        "1 breaking change, 0 compatible.",
+    ]

@@ -1,8 +1,9 @@
 import pytest
 
 import genop_runtime as rt
-from genop.emit.manifest import MANIFEST_FILE
-from genop_runtime import library
+from genop.manifest import MANIFEST_FILE
+from genop_runtime._binding.base import extension
+from genop_runtime._binding.c import library
 from tests.support import genop
 
 
@@ -10,7 +11,7 @@ def test_doctor(cli, generate, tmp_path):
     report = cli("doctor").stdout
     for part in library.locate().path, rt.tensorflow_version(), "CPU:0", "No problems":
         assert part in report
-    assert f"runtime:  {library.speedups().description}" in report
+    assert f"runtime:  {extension.IMPLEMENTATION}" in report
     assert "pure Python" in genop("doctor", env={"GENOP_PURE_PYTHON": 1}).stdout
     generate()
     manifest = tmp_path / "pkg" / MANIFEST_FILE

@@ -83,3 +83,14 @@ def test_dot_groups_nodes_by_scope(cli, graph_def):
     assert lines[start + 2] == '    subgraph "cluster_outer/inner" {'
     assert lines[start + 4].startswith('      "outer/inner/PartitionedCall" [')
     assert '  "outer/inner/PartitionedCall" -> "done" [style=dashed];' in lines
+
+
+def test_dot_draws_the_graph_that_would_be_loaded(cli, tmp_path):
+    graph = """meta_graphs {
+        meta_info_def { tags: "TAG" } graph_def { node { name: "TAG" op: "NoOp" } }
+    }"""
+    (tmp_path / "model").mkdir()
+    text = graph.replace("TAG", "train") + graph.replace("TAG", "serve")
+    (tmp_path / "model" / "saved_model.pbtxt").write_text(text)
+    assert '"serve" [' in cli("inspect", "model", "--dot").stdout
+    assert '"train" [' in cli("inspect", "model", "--dot", "--tag", "train").stdout

@@ -4,6 +4,7 @@ import inspect
 import json
 import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,9 +13,15 @@ from hypothesis import strategies as st
 
 import genop_ops as ops
 import genop_runtime as rt
-from genop.models.graphs import read_saved_model
+from genop.models.model_files import read_saved_model
 from genop.targets.client.names import python_names
-from tests.runtime.models.replay import EACH_MODEL, X, assert_same, decoded, recorded
+from tests.runtime.toolkit.models.replay import (
+    EACH_MODEL,
+    X,
+    assert_same,
+    decoded,
+    recorded,
+)
 from tests.support import FIXTURES, ROOT, import_package, run, snapshot
 
 AWKWARD = [
@@ -81,6 +88,13 @@ def test_results_are_named_and_defaults_are_the_models(client, zoo):
     stateful = client(zoo / "stateful")(zoo / "stateful")
     assert (stateful.add().count, stateful.add_function().count) == (6, 7)
     assert stateful.reset() == ()
+
+
+def test_a_path_is_a_string(client, zoo, tmp_path):
+    folder = save(tmp_path / "echo", {"echo": ({"x": (rt.string, None)}, ["y"])})
+    assert client(folder)(folder).echo(Path("a")).y == b"a"
+    text = client(zoo / "text")(zoo / "text")
+    assert_same(text([Path("two"), "one"]).ids, text(["two", "one"]).ids)
 
 
 @given(st.lists(st.text(), unique=True))

@@ -79,6 +79,22 @@ def test_libraries_that_cannot_serve_are_explained(tmp_path):
         assert message in failed.stderr and "op.so" in failed.stderr
 
 
+def test_an_op_whose_name_is_taken_is_refused(zero_out, tmp_path):
+    (source := tmp_path / "op.cc").write_text("""
+        #include "tensorflow/core/framework/op.h"
+        REGISTER_OP("Mine");
+        REGISTER_OP(TAKEN);
+    """)
+    for name, earlier in ("Roll", []), ("ZeroOut", ["--op-library", zero_out]):
+        library = compile_op(source, tmp_path / f"{name}.so", f'-DTAKEN="{name}"')
+        flags = *earlier, "--op-library", library
+        failed = genop("generate", *flags, cwd=tmp_path, status=2)
+        assert f"{name}.so defines the op {name}, which" in failed.stderr
+    copy = shutil.copy(library, tmp_path / "copy.so")
+    listed = genop("list", "--op-library", library, "--op-library", copy).stdout
+    assert listed.split() == ["Mine", "mine", "ZeroOut", "zero_out"]
+
+
 def test_every_library_of_tensorflow_text(tmp_path):
     flags = [part for path in TEXT_LIBRARIES for part in ("--op-library", path)]
     summary = genop("generate", *flags, "--out", "text_ops", cwd=tmp_path).stdout

@@ -7,6 +7,7 @@ import typing
 import genop_ops as ops
 from genop.ops import sources
 from genop.ops.spelling import function_name
+from genop_ops import _types
 
 PUBLIC = [op for op in sources.installed().op_defs if not op.name.startswith("_")]
 FUNCTIONS = [getattr(ops, function_name(op.name)) for op in PUBLIC]
@@ -23,6 +24,12 @@ def test_helpers_and_deprecations_follow_the_op_defs():
         helper = getattr(ops, f"{op.name}Attrs", None)
         assert (list(typing.get_type_hints(helper)) if helper else []) == optional
         assert hasattr(function, "__deprecated__") == op.HasField("deprecation")
+
+
+def test_every_type_variable_spells_its_dtypes_in_a_short_name():
+    names = [k for k, v in vars(_types).items() if isinstance(v, typing.TypeVar)]
+    assert {"FloatOrComplex", "SignedExceptInt8", "Float", "Real", "Numeric"} < {*names}
+    assert [n for n in names if len(n) > 28 or re.search(r"^Some|_\d", n)] == []
 
 
 def test_the_functions_have_prose_with_credit():

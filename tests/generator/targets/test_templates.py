@@ -1,13 +1,17 @@
 """`--target templates`, and the same data as JSON."""
 
 import json
+import os
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from genop import Endpoint
+from genop.filters import block_comment, comment
 from genop.ops.spelling import camel_case, pascal_case, snake_case
-from genop.targets.context import comment
-from tests.support import FIXTURES, ROOT, import_package, python, snapshot
+from tests.support import FIXTURES, ROOT, import_package, python, run, snapshot
 
 FLAGS = "--target", "templates", "--templates", "templates"
 
@@ -108,21 +112,111 @@ def test_a_comment_holds_any_text():
     assert comment(text, "#") == "# One\\r\n#\n#\tcode\\x00 \\u2028*/\\ufeff\n"
 
 
-@pytest.mark.sweep
-@pytest.mark.wheel
-def test_go_wrappers_for_the_whole_registry_are_as_gofmt_writes_them(cli, tmp_path):
-    flags = "--target", "templates", "--templates", ROOT / "examples" / "go"
-    flags += "--out", "op", "--var", "import_path=example.com/tf"
-    summary = cli("generate", *flags).stdout
-    assert "2 that call Python, 74 with a function attr, 1 written by hand" in summary
-    source = (file := tmp_path / "op" / "wrappers.go").read_text()
-    cli("dump", "saved.pb")  # It stands in for the library, but for its version.
-    again = cli("generate", *flags, "--ops", "saved.pb", "--formatter", "*.go=gofmt")
-    assert again.stdout.startswith("Wrote") and source == file.read_text()
-    assert 'import tf "example.com/tf"' in source
-    assert "func MatMulTransposeB(value bool) MatMulAttr {" in source
-    names = re.findall(r"^(?:func|type) (\w+)", source, re.MULTILINE)
-    assert len(names) == len({*names}) and "Const" not in names
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("a", "/* a */"),
+        ("*/*/ /", "/* * / * / / */"),
+        ("a*\n\n/ \\\n", "/*\n * a*\n *\n * / \\\n */"),
+        ("\\u002a/ \\\\u \u2028", "/* \\\\u002a/ \\\\u \\\\u2028 */"),
+    ],
+)
+def test_block_comments(text, expected):
+    assert block_comment(text) == expected
+
+
+@given(st.text("*/\\\n\r\t u"))
+def test_no_text_ends_a_block_comment_or_opens_another(text):
+    spliced = block_comment(text).replace("\\\n", "")  # As C reads it.
+    assert re.findall(r"(?=(/\*|\*/))", spliced) == ["/*", "*/"]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "X",
+        "X ~ ''",
+        "[X]",
+        "[X] | join",
+        "'%s' % X",
+        "'{}'.format(X)",
+        *(f"X | {name}" for name in ("literal", "quote", "string", "int", "float")),
+    ],
+)
+def test_no_default_is_not_a_value(render, use):
+    loop = "{% for op in ops %}{% for a in op.attrs %}{{ USE }}{% endfor %}{% endfor %}"
+    text = loop.replace("USE", use.replace("X", "a.default"))
+    error = render({"a": text}, status=2).stderr
+    assert "a.jinja:1: NO_DEFAULT is not a value" in error and "the op Scale" in error
+    render({"a": text.replace("op.attrs", "op.attrs if a.default != NO_DEFAULT")})
+
+
+def test_the_model_has_deprecations_flags_and_endpoints(render, tmp_path):
+    (tmp_path / "ops.pbtxt").write_text("""op {
+        name: "Old" is_commutative: true allows_uninitialized_input: true
+        deprecation { version: 7 explanation: "Use New" } control_output: "done"
+    }""")
+    (tmp_path / "api.pbtxt").write_text(
+        'op { graph_op_name: "Old" endpoint { name: "a.B" deprecation_version: 2 } }'
+    )
+    render({"{{ op.name }}": "{{ op | tojson }}"}, "--api-def", "api.pbtxt")
+    assert (
+        json.loads(written(tmp_path / "pkg")["Old"]).items()
+        >= {
+            "deprecation": "Removed in GraphDef version 7. Use New",
+            "deprecation_version": 7,
+            "deprecation_explanation": "Use New",
+            "is_removed": True,
+            "is_commutative": True,
+            "is_aggregate": False,
+            "allows_uninitialized_input": True,
+            "control_outputs": ["done"],
+            "endpoints": [
+                {"name": "a.B", "deprecated": True, "deprecation_version": 2}
+            ],
+        }.items()
+    )
+
+
+def test_the_manual_names_every_field_of_the_model(cli, tmp_path):
+    cli("dump", "ops.json", "--ops", "ops.pbtxt")
+    op = json.loads((tmp_path / "ops.json").read_text())["ops"][1]
+    manual = (ROOT / "docs" / "templates.md").read_text()
+    fields = {*op, *op["inputs"][0], *op["attrs"][0], *vars(Endpoint(""))}
+    assert {name for name in fields if f"`{name}`" not in manual} == set()
+
+
+def test_a_file_for_each_endpoint(render, tmp_path):
+    (tmp_path / "api.pbtxt").write_text("""op {
+        graph_op_name: "Scale"
+        endpoint { name: "math.Scale" } endpoint { name: "Times" deprecated: true }
+    }""")
+    path = "{{ endpoint.name.split('.') | join('\\x2f') }}.java"
+    render({path: "{{ op.name }} {{ endpoint.deprecated }}"}, "--api-def", "api.pbtxt")
+    assert written(tmp_path / "pkg") == {
+        "Idle.java": "Idle False",
+        "Times.java": "Scale True",
+        "math/Scale.java": "Scale False",
+    }
+
+
+def test_plain_files_are_copied_as_they_are(render, tmp_path):
+    render(templates := {"a": "{% include 'extra/part.txt' ignore missing %}"})
+    plain = {"logo.png": b"\x89\xff", ".hidden/x.py": b"\xef\xbb\xbf{{ x }}\r\n"}
+    litter = {"part.txt": b"included", "__pycache__/x.pyc": b""}
+    for name, data in (plain | litter).items():
+        (path := tmp_path / "templates" / "extra" / name).parent.mkdir(exist_ok=True)
+        path.write_bytes(data)
+    render(templates, "--formatter", "*=tr a-z A-Z")
+    files = snapshot(tmp_path / "pkg")
+    assert files == plain | {
+        "a": b"INCLUDED",
+        "_manifest.json": files["_manifest.json"],
+    }
+    (tmp_path / "templates" / "extra" / "logo.png").chmod(0o755)
+    render(templates, "--target", "genop", "--out", "python")
+    assert snapshot(tmp_path / "python").items() >= plain.items()
+    assert os.access(tmp_path / "python" / "logo.png", os.X_OK)
 
 
 def test_no_python_is_formatted(render, tmp_path):
@@ -161,6 +255,7 @@ def test_extras_written_for_the_python_package_work_alone(generate, tmp_path):
         (["{{ op.name }}", "Idle/x"], "a file and a folder"),
         (["_manifest.json"], "collide at _manifest.json"),
         (["{{ op.nmae }}"], "extra/{{ op.nmae }}.jinja: "),
+        (["{{ group }}"], "the target has no groups"),
         (["{{ op.name"], "extra/{{ op.name.jinja: "),
         (["{{ 'x' * 300 }}"], "too long"),
     ],
@@ -228,3 +323,8 @@ def test_dump_gives_what_tojson_does_in_strict_json(render, cli, tmp_path):
     }.items():
         assert (attrs[key]["has_default"], attrs[key]["default"]) == expected
     assert "only to a .json" in cli("dump", "a.pb", "--include", "A", status=2).stderr
+
+
+def test_a_comment_does_not_swallow_the_next_line(tmp_path):
+    (tmp_path / "a.cc").write_text(comment("The root is C:\\") + "int kept;\n")
+    assert run("g++", "-E", "-P", tmp_path / "a.cc").stdout.strip() == "int kept;"

@@ -138,6 +138,53 @@ def test_the_runtime_and_a_package_share_a_library(zero_out, tmp_path, order):
     assert python(code, *order.split(), cwd=tmp_path).stdout == "[5 0]\n[3 0]\n"
 
 
+OTHER_OP_DEFS = """
+op {
+  name: "LeakyRelu"
+  input_arg { name: "features" type_attr: "T" }
+  output_arg { name: "activations" type_attr: "T" }
+  attr { name: "T" type: "type" }
+  attr { name: "alpha" type: "float" default_value { f: 0.5 } }
+  NEWER
+}
+op {
+  name: "XlaSort"
+  input_arg { name: "input" type_attr: "T" }
+  output_arg { name: "output" type_attr: "T" }
+  attr { name: "T" type: "type" }
+  NEWER
+}
+op {
+  name: "Late"
+  input_arg { name: "x" type: DT_FLOAT }
+  output_arg { name: "y" type: DT_FLOAT }
+  attr { name: "shape" type: "shape" default_value { shape { unknown_rank: true } } }
+  NEWER
+}
+op {
+  name: "RefLate"
+  output_arg { name: "y" type: DT_FLOAT is_ref: true }
+}
+""".replace(
+    "NEWER",
+    """
+  attr { name: "rate" type: "float" default_value { f: 0.1 } }
+  attr { name: "modes" type: "list(string)" default_value { list { s: "a" } } }
+  attr { name: "lambda" type: "type" default_value { type: DT_HALF } }
+  attr { name: "hook" type: "func" default_value { func { name: "f" } } }
+  attr { name: "size" type: "shape" default_value { shape { dim { size: -1 } } } }
+""",
+)
+
+
+def test_a_call_means_what_its_signature_says_on_another_tensorflow(tmp_path):
+    (tmp_path / "ops.pbtxt").write_text(OTHER_OP_DEFS)
+    genop(*TARGET, "--ops", "ops.pbtxt", "--out", "other_ops", cwd=tmp_path)
+    compile_op(PROGRAMS / "defaults.cc", tmp_path / "late.so")
+    genop(*TARGET, *libraries("late.so"), "--out", "late_ops", cwd=tmp_path)
+    run_program("defaults", tmp_path)
+
+
 OVERLAY = """op {
   graph_op_name: "ZeroOut" visibility: HIDDEN
   in_arg { name: "values" rename_to: "x" }
@@ -159,7 +206,32 @@ def test_overlays_apply(zero_out, tmp_path):
     assert python(code, cwd=tmp_path).stdout == "[] [5 4 0]\n[0 0 0]\n"
 
 
+def test_a_path_names_a_file(tmp_path):
+    wanted = "WriteFile", "ReadFile", "MatchingFiles", "StringJoin"
+    flags = [part for op in wanted for part in ("--include", op)]
+    genop(*TARGET, *flags, "--out", "tf_ops", cwd=tmp_path)
+    code = """
+        from pathlib import Path
+        import tensorflow as tf, tf_ops as ops
+
+        def use(path):
+            ops.write_file(path.with_suffix(".out"), "written")
+            joined = ops.string_join([[[path]], "x"], separator=Path("/"))
+            found = ops.matching_files([path.absolute(), "no"])
+            return ops.read_file(path), found[0], joined[0, 0]
+
+        for name, call in ("é", use), ("b", tf.function(use)):
+            Path(name).write_text("text")
+            print(*(each.numpy().decode() for each in call(Path(name))))
+    """
+    output = python(code, cwd=tmp_path).stdout
+    assert output == "".join(f"text {tmp_path / n} {n}/x\n" for n in "éb")
+    assert [file.read_text() for file in tmp_path.glob("*.out")] == ["written"] * 2
+
+
 USAGE = """\
+from pathlib import Path
+
 import numpy as np
 import tensorflow as tf
 import tf_ops as ops
@@ -168,6 +240,8 @@ x = tf.constant([1.0])
 values: tf.Tensor = ops.top_k_v2(x, 1, **ops.TopKV2Attrs(sorted=False)).values
 parts: list[tf.Tensor] = ops.split(0, np.zeros(2), 2)
 ops.conv2d(tf.Variable(x), [[1.0]], [1, 1, 1, 1], "SAME")
+ops.string_join([Path("a"), [Path("b")]], separator=Path("/"))
+ops.split(0, Path("a"), 2)  # error
 ops.top_k_v2(x, 1, sortd=False)  # error
 ops.conv2d(x, x, [1, 1, 1, 1], "same")  # error
 print(ops.top_k_v2(x, 1).value)  # error
@@ -179,6 +253,7 @@ ops.top_k_v3(x, 1)  # error
 @pytest.mark.sweep
 def test_type_checkers_accept_the_package_and_reject_mistakes(tmp_path):
     wanted = "TopKV2 Split Conv2D ImageSummary UniqueWithCounts Case Placeholder NoOp"
+    wanted += " StringJoin"
     flags = [part for op in wanted.split() for part in ("--include", op)]
     genop(*TARGET, *flags, "--out", "tf_ops", cwd=tmp_path)
     (tmp_path / "usage.py").write_text(USAGE)

@@ -26,6 +26,9 @@ from ._l import (
     ledger_if as ledger_if,
     list as list,
 )
+from ._m import (
+    mix as mix,
+)
 from ._n import (
     no_op as no_op,
 )
@@ -59,6 +62,7 @@ __all__ = [
     "defaults",
     "ledger_if",
     "list",
+    "mix",
     "no_op",
     "reinterpret",
     "shape_n",

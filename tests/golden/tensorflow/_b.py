@@ -19,7 +19,10 @@ _BEST_PATHS: Callable[..., Sequence[Any]] = by_wrapper("BestPaths")
 
 
 def best_paths(
-    logits: In, top_paths: int, *, name: str | None = None
+    logits: In,
+    top_paths: int,
+    *,
+    name: str | None = None,
 ) -> BestPathsResult:
     """Finds the likeliest paths and scores them.
 
@@ -33,5 +36,5 @@ def best_paths(
         scores: A tensor of float32.
     """
     return BestPathsResult._make(
-        _BEST_PATHS(logits=logits, top_paths=top_paths, name=name)
+        _BEST_PATHS(logits=logits, top_paths=top_paths, name=name),
     )

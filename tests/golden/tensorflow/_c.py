@@ -4,6 +4,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TypedDict
 from tensorflow import DType, Tensor
+from ._defaults import with_defaults
 from ._package import by_wrapper
 from ._types import AnyIn, Function
 
@@ -31,7 +32,11 @@ class ChooseAttrs(TypedDict, total=False):
     fallback: Function | None
 
 
-_CHOOSE: Callable[..., Tensor] = by_wrapper("Choose")
+_CHOOSE: Callable[..., Tensor] = with_defaults(
+    by_wrapper,
+    "Choose",
+    {"branches": ("list(func)", ()), "fallback": ("func", None)},
+)
 
 
 def choose(

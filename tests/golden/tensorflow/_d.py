@@ -5,7 +5,9 @@ import tensorflow as tf
 from collections.abc import Callable, Sequence
 from typing import Literal, TypedDict
 from tensorflow import DType, Operation, Tensor
+from ._defaults import with_defaults
 from ._package import by_graph, by_wrapper, frozen_array, tensor_attr
+from ._paths import Text, encode_paths
 from ._types import AnyHost, ShapeLike, StringIn
 
 
@@ -17,7 +19,15 @@ class DecodeJpegAttrs(TypedDict, total=False):
     dct_method: Literal["", "INTEGER_FAST"]
 
 
-_DECODE_JPEG: Callable[..., Tensor] = by_wrapper("DecodeJpeg")
+_DECODE_JPEG: Callable[..., Tensor] = with_defaults(
+    by_wrapper,
+    "DecodeJpeg",
+    {
+        "channels": ("int", 0),
+        "fancy_upscaling": ("bool", True),
+        "dct_method": ("string", ""),
+    },
+)
 
 
 def decode_jpeg(
@@ -42,7 +52,7 @@ def decode_jpeg(
             A tensor of uint8.
     """
     return _DECODE_JPEG(
-        contents=contents,
+        contents=encode_paths(contents),
         channels=channels,
         fancy_upscaling=fancy_upscaling,
         dct_method=dct_method,
@@ -53,8 +63,8 @@ def decode_jpeg(
 class DefaultsAttrs(TypedDict, total=False):
     """The optional attrs of `defaults`, to pass with `**`."""
 
-    text: str | bytes
-    data: str | bytes
+    text: Text
+    data: Text
     whole: int
     tenth: float
     endless: float
@@ -64,18 +74,37 @@ class DefaultsAttrs(TypedDict, total=False):
     scalar: ShapeLike
     rows: ShapeLike
     color: AnyHost
-    none: Sequence[str | bytes]
+    none: Sequence[Text]
     one: Sequence[int]
     kinds: Sequence[DType]
 
 
-_DEFAULTS: Callable[..., Operation | None] = by_graph("Defaults")
+_DEFAULTS: Callable[..., Operation | None] = with_defaults(
+    by_graph,
+    "Defaults",
+    {
+        "text": ("string", "it's\n"),
+        "data": ("string", b"\xff"),
+        "whole": ("int", -1),
+        "tenth": ("float", 0.1),
+        "endless": ("float", float("-inf")),
+        "flag": ("bool", False),
+        "kind": ("type", tf.bfloat16),
+        "any_shape": ("shape", None),
+        "scalar": ("shape", ()),
+        "rows": ("shape", (None, 2)),
+        "color": ("tensor", frozen_array(tf.uint8, (3,), (255, 0, 0))),
+        "none": ("list(string)", ()),
+        "one": ("list(int)", (1,)),
+        "kinds": ("list(type)", (tf.bool, tf.float16)),
+    },
+)
 
 
 def defaults(
     *,
-    text: str | bytes = "it's\n",
-    data: str | bytes = b"\xff",
+    text: Text = "it's\n",
+    data: Text = b"\xff",
     whole: int = -1,
     tenth: float = 0.1,
     endless: float = float("-inf"),
@@ -85,7 +114,7 @@ def defaults(
     scalar: ShapeLike = (),
     rows: ShapeLike = (None, 2),
     color: AnyHost = frozen_array(tf.uint8, (3,), (255, 0, 0)),
-    none: Sequence[str | bytes] = (),
+    none: Sequence[Text] = (),
     one: Sequence[int] = (1,),
     kinds: Sequence[DType] = (tf.bool, tf.float16),
     name: str | None = None,
@@ -113,8 +142,8 @@ def defaults(
         The operation.
     """
     return _DEFAULTS(
-        text=text,
-        data=data,
+        text=encode_paths(text),
+        data=encode_paths(data),
         whole=whole,
         tenth=tenth,
         endless=endless,
@@ -124,7 +153,7 @@ def defaults(
         scalar=scalar,
         rows=rows,
         color=tensor_attr(color),
-        none=none,
+        none=encode_paths(none),
         one=one,
         kinds=kinds,
         name=name,

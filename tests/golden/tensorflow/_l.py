@@ -5,7 +5,9 @@ from builtins import int as _int_alias, list as _list_alias
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypedDict
 from tensorflow import Operation, Tensor
+from ._defaults import with_defaults
 from ._package import by_graph, by_wrapper
+from ._paths import Text, encode_paths
 from ._types import In
 
 _LEDGER_IF: Callable[..., Operation | None] = by_wrapper("Ledger>If")
@@ -26,7 +28,7 @@ def ledger_if(*, name: str | None = None) -> Operation | None:
 class ListAttrs(TypedDict, total=False):
     """The optional attrs of `list`, to pass with `**`."""
 
-    name__: str | bytes
+    name__: Text
     name_: _int_alias
     int: _int_alias
 
@@ -38,8 +40,11 @@ class ListResult(NamedTuple):
     count: Tensor  # type: ignore[assignment]
 
 
-_LIST: Callable[..., Sequence[Any]] = by_graph(
-    "List", renamed={"scope_": "scope", "lambda_": "lambda", "name__": "name"}
+_LIST: Callable[..., Sequence[Any]] = with_defaults(
+    by_graph,
+    "List",
+    {"name__": ("string", '"'), "name_": ("int", 0), "int": ("int", 0)},
+    renamed={"scope_": "scope", "lambda_": "lambda", "name__": "name"},
 )
 
 
@@ -47,7 +52,7 @@ def list(
     scope_: In,
     lambda_: int,
     *,
-    name__: str | bytes = '"',
+    name__: Text = '"',
     name_: int = 0,
     int: int = 0,
     name: str | None = None,
@@ -70,9 +75,9 @@ def list(
         _LIST(
             scope_=scope_,
             lambda_=lambda_,
-            name__=name__,
+            name__=encode_paths(name__),
             name_=name_,
             int=int,
             name=name,
-        )
+        ),
     )

@@ -10,7 +10,10 @@ _REINTERPRET: Callable[..., list[Tensor]] = by_wrapper("Reinterpret")
 
 
 def reinterpret(
-    given: Sequence[AnyIn], Tout: Sequence[DType], *, name: str | None = None
+    given: Sequence[AnyIn],
+    Tout: Sequence[DType],
+    *,
+    name: str | None = None,
 ) -> list[Tensor]:
     """Reads tensors of some dtypes as others.
 

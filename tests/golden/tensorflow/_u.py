@@ -5,6 +5,7 @@ import tensorflow as tf
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypedDict
 from tensorflow import DType, Tensor
+from ._defaults import with_defaults
 from ._package import by_wrapper
 from ._types import AnyIn
 
@@ -22,11 +23,18 @@ class UniqueResult(NamedTuple):
     idx: Tensor
 
 
-_UNIQUE: Callable[..., Sequence[Any]] = by_wrapper("Unique")
+_UNIQUE: Callable[..., Sequence[Any]] = with_defaults(
+    by_wrapper,
+    "Unique",
+    {"out_idx": ("type", tf.int32)},
+)
 
 
 def unique(
-    x: AnyIn, *, out_idx: DType = tf.int32, name: str | None = None
+    x: AnyIn,
+    *,
+    out_idx: DType = tf.int32,
+    name: str | None = None,
 ) -> UniqueResult:
     """Drops repeated elements.
 

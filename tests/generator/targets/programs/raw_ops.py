@@ -17,14 +17,17 @@ warnings.simplefilter("ignore", DeprecationWarning)
 
 def check_every_call_fits_its_wrapper():
     """Each function passes on exactly its wrapper's keywords, under the same names."""
-    checked, replaced = 0, set()
+    checked, replaced, graph = 0, set(), tf.Graph()
     for op_type, raw in vars(tf.raw_ops).items():
         function = op_type[0].isupper() and getattr(ops, function_name(op_type), None)
         if function:
             function = inspect.unwrap(function)
             constant = constant_name(function.__name__)
             wrapper, seen = function.__globals__[constant], {}
-            if wrapper is not inspect.unwrap(raw):
+            attrs = graph.op_def_for_type(op_type).attr
+            shapes = (a.default_value for a in attrs if a.type == "shape")
+            is_known = any(s.ByteSize() and not s.shape.unknown_rank for s in shapes)
+            if wrapper is not inspect.unwrap(raw) and not is_known:
                 replaced.add(op_type)
 
             def record(seen=seen, **keywords):

@@ -1,0 +1,1 @@
+"""What everything else needs: errors, dtypes, paths and small general tools."""

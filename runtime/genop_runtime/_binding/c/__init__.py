@@ -1,0 +1,1 @@
+"""libtensorflow's C API as Python objects."""

@@ -1,0 +1,1 @@
+"""A graph below its tensors: its C state, and importing and editing GraphDefs."""

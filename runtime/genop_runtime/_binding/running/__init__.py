@@ -1,0 +1,1 @@
+"""Getting values: eager scopes, and plain sessions."""

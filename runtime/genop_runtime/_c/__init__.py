@@ -1,1 +1,0 @@
-"""libtensorflow's C API as Python objects. No other layer names `lib` or `ffi`."""

@@ -1,1 +1,0 @@
-"""What generated functions use: ops, tensors, scopes and the backend interface."""

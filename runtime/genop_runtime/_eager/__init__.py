@@ -1,1 +1,0 @@
-"""The backend that runs each op immediately."""

@@ -1,1 +1,0 @@
-"""The backend that adds nodes to a graph, and the sessions that run it."""

@@ -1,1 +1,0 @@
-"""What is built from op functions: operators, variables, functions, control flow."""

@@ -1,0 +1,1 @@
+"""What is built on the binding. Generated op functions need none of it."""

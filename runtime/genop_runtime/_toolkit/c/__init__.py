@@ -1,0 +1,1 @@
+"""The parts of the C API that only the toolkit calls."""

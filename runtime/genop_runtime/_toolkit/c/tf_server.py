@@ -1,0 +1,23 @@
+"""A TF_Server."""
+
+from collections.abc import Callable
+
+from ..._binding.c.api import lib, process, text
+from ..._binding.c.calls import checked
+
+
+def start_server(server_def: bytes, prepare: Callable[[str], None]) -> str:
+    """Start a server and return its target. It is never deleted, which would abort.
+
+    Args:
+        prepare: Is given the target once the server listens, and before it serves.
+    """
+    process.has_threads = True
+    server = checked(lib.TF_NewServer, server_def, len(server_def))
+    try:
+        prepare(target := text(lib.TF_ServerTarget(server)))
+    except BaseException:
+        lib.TF_DeleteServer(server)
+        raise
+    checked(lib.TF_ServerStart, server)
+    return target

@@ -1,0 +1,1 @@
+"""Reading and writing checkpoints, and replacing saved files safely."""

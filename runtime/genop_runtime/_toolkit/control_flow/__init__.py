@@ -1,0 +1,1 @@
+"""Functions, branches and loops: tracing them, calling them and inlining them."""

@@ -1,0 +1,91 @@
+"""Refusing a run in which a variable could change between a call and its gradient.
+
+The gradient reads the variable again, and a write can be added to the graph at any
+time. So a NoOp, which survives saving and editing, marks each such pair, and each new
+step is checked. See Note [Recomputation in the backward pass].
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Sequence
+
+from ..._binding import Operation, Scope, Tensor
+from ..._binding.base import dtypes
+from ..._binding.base.errors import FailedPreconditionError, UnimplementedError
+from ..._binding.base.traversal import reachable
+from ..._binding.core.graph import backend_of
+from .. import ops
+from ..control_flow.dependencies import predecessors
+from ..support.markers import REREAD
+from ..support.ordering import topological_order
+from .call import Call
+from .forward_graph import NodeCall
+from .resources import UNKNOWN, resources, written_by
+
+_ANY = object()
+
+
+def rereading(scope: Scope, call: Call) -> Scope:
+    """Return the scope in which a rule can read the variables that `call` read."""
+    call.rereads, y = True, call.outputs[0]
+    if y.scope.backend.is_eager:
+        return scope
+    if backend_of(y.graph).owner.root is None:
+        after: Scope = Scope(y.graph).with_control_dependencies(y)
+        return scope.with_control_dependencies(ops.no_op(after, name=REREAD))
+    if y.owner is not scope.backend.owner:
+        raise UnimplementedError(
+            "take it in the body that has the op, not in a nested one"
+        )
+    return scope.with_control_dependencies(y)  # A body's own ops are in order.
+
+
+def require_no_race(
+    operations: Collection[Operation],
+    marks: Sequence[Operation],
+    fed: Collection[Tensor],
+) -> None:
+    """Raise unless each write comes before a marked call, or after its gradient."""
+    sources = {op: predecessors(op, fed) for op in operations}
+    pairs = [
+        (mark, op) for mark in marks for op in mark.control_outputs if op in sources
+    ]
+    # Each set of pairs is the bits of an int, so that one pass serves them all.
+    precedes = defaultdict[Operation, int](int)
+    follows = defaultdict[Operation, int](int)
+    reads = defaultdict[Hashable, int](int)
+    for bit, (mark, reader) in enumerate(pairs):
+        precedes[mark] |= 1 << bit
+        follows[reader] |= 1 << bit
+        for handle in (x for x in reader.inputs if x.dtype is dtypes.resource):
+            for key in resources(handle):
+                reads[key] |= 1 << bit
+                reads[_ANY] |= 1 << bit
+    ordered = topological_order(operations, sources.__getitem__)
+    for op in reversed(ordered):
+        for source in sources[op]:
+            precedes[source] |= precedes[op]
+    for op in ordered:
+        earlier = 0
+        for source in sources[op]:
+            earlier |= follows[source]
+        follows[op] |= earlier
+        if unordered := reads[_ANY] & ~(precedes[op] | earlier):
+            for key in _written_through(op):
+                aliases = reads[_ANY if key is UNKNOWN else key] | reads[UNKNOWN]
+                if unordered & aliases:
+                    raise FailedPreconditionError(
+                        f"{op.name!r} may change a variable that this run's gradient "
+                        "reads again: make it wait for the gradient, with "
+                        "with_control_dependencies, or run it apart"
+                    )
+
+
+def _written_through(op: Operation) -> set[Hashable]:
+    """Return what an op may write. An iterator runs the functions of its datasets."""
+
+    def datasets(node: Operation) -> list[Operation]:
+        return [x.op for x in node.inputs if x.dtype is dtypes.variant]
+
+    users = op.inputs[0].consumers if "GetNext" in op.type else []
+    nodes = reachable((x for x in users if x.type == "MakeIterator"), datasets)
+    return set().union(*(written_by(NodeCall(None, x, None)) for x in {op, *nodes}))

@@ -1,0 +1,1 @@
+"""The public Session, with all that it adds to the plain one, and servers."""

@@ -1,0 +1,43 @@
+"""A session whose every call can be abandoned. See Note [Interrupting a run]."""
+
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+from ..._binding import Device
+from ..._binding.c.jobs import Job, needs_job, patiently
+from ..._binding.c.tf_graph import CGraph
+from ..._binding.c.tf_session import Connection
+
+_CLOSE_SECONDS = 1
+"""How long to wait for a server to confirm that a session is closed."""
+
+
+class PatientConnection(Connection):
+    def __init__(self, graph: CGraph, config: bytes, target: str = "") -> None:
+        super().__init__(graph, config, target)
+        self.is_remote = bool(target)
+        self._extending = threading.Lock()
+        self.unfinished: Job[Any] | None = None
+        """An abandoned call that later runs must wait for."""
+        self.watched: Sequence[Job[Any]] = ()
+        """The calls that have used the watchdog since it was last known to be idle."""
+
+    def devices(self) -> list[Device]:
+        devices = self.live().devices
+        return patiently(devices) if self.is_remote else devices()
+
+    def extend(self, timeout: float | None = None) -> None:
+        """Send the graph's new nodes to the session."""
+        session = self.live()
+
+        def extend() -> None:
+            with self._extending:  # A second call would wait with the graph locked.
+                session.extend()
+
+        patiently(extend, timeout)
+
+    def close(self) -> None:
+        if not (self.is_remote and needs_job(_CLOSE_SECONDS)):
+            return super().close()
+        Job(super().close).start().wait(_CLOSE_SECONDS)

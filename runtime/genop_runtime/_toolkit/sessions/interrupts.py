@@ -1,0 +1,157 @@
+"""Running a step so that Ctrl-C and timeouts end the call promptly.
+
+Note [Interrupting a run]
+TF_SessionRun notices no signal, and a timeout ends only its loops and local waits. So a
+worker thread makes the call, and the caller can stop waiting. That costs as much as a
+small run, so a step that was quick last time, and cannot wait, runs in its caller.
+
+The C API cannot cancel one run, but a node that fails does: TensorFlow then ends the
+run's loops and waits. So a step that may wait runs a watchdog, which fails on request.
+Other ops go on to the end of the step. If those write, later runs wait for them.
+
+TensorFlow reports a run's first error, and one inside a function ends the watchdog's
+wait before it arrives itself. Such a step is run again alone, to get that error. So a
+step that both calls functions and has side effects gets no watchdog.
+
+Abandoned runs may hold every thread of the pool that sessions share. Until they end,
+each step that cannot wait runs its ops in its own worker.
+"""
+
+import re
+from collections.abc import Callable, Collection
+from functools import partial
+from time import monotonic
+
+from ..._binding.base.errors import DeadlineExceededError
+from ..._binding.c.jobs import Job, can_be_interrupted, needs_job, patiently
+from ..._binding.c.process import is_stateful
+from ..._binding.c.tf_run import RunOptions
+from ..._binding.c.tf_session import CSession
+from ..._binding.values.host import Value
+from ..._binding.values.op_traits import may_wait
+from ..support.op_kinds import ASSERTIONS, CALL_DTYPE_ATTRS, READ_ONLY
+from .connection import PatientConnection
+from .grappler import GrapplerSession
+from .subgraphs import Subgraph
+
+_IS_REPEATABLE = re.compile(r"VarHandleOp|HashTable|^Random").search
+_may_write = re.compile(r"Assign|Apply|Scatter|Table(Insert|Import|Remove)").search
+"""Whether an op may change a variable or a table."""
+_QUICK_SECONDS = 0.05
+_GRACE_SECONDS = 0.2
+"""How long TensorFlow may take to report a timeout, or to end a cancelled run."""
+
+_abandoned: set[Job[list[Value]]] = set()
+
+
+class PreparedStep:
+    """A step, and the session that runs it. See Note [Interrupting a run]."""
+
+    def __init__(
+        self,
+        step: Subgraph,
+        connection: PatientConnection,
+        grappler: GrapplerSession | None,
+    ) -> None:
+        self._step = step
+        self._run = step.runner()
+        self._may_wait = any(map(may_wait, step.op_types))
+        self._watchdog = None
+        if self._may_wait and _can_be_watched(step.op_types):
+            from .watchdog import Watchdog  # It needs generated ops.
+
+            self._watchdog = Watchdog(step)
+        # See Note [Second session for Grappler].
+        optimized = grappler and grappler.connection_for(step)
+        self._connection = optimized or connection
+        self._has_its_nodes = bool(optimized)
+        shapes = (x.shape for x in step.fed)
+        self._has_fixed_size = not any(x is None or None in x for x in shapes)
+        self._quick_size = 0
+        """The size of feeds below which it runs in its caller."""
+
+    def run(self, values: Collection[object], options: RunOptions) -> list[Value]:
+        """Return a value for each fetch: None for an operation."""
+        connection, size = self._connection, 0
+        if not self._has_fixed_size:
+            for value in values:
+                size += getattr(value, "nbytes", 0)
+        if size >= self._quick_size or _abandoned:
+            return self._run_patiently([*values], options, size)
+        start = monotonic()
+        results = self._run(connection.session or connection.live(), values, options)
+        if monotonic() - start > _QUICK_SECONDS:
+            self._quick_size = 0
+        return results
+
+    def _run_patiently(
+        self, values: list[object], options: RunOptions, size: int
+    ) -> list[Value]:
+        connection, start = self._connection, monotonic()
+        session = connection.live()
+
+        def time_left() -> float | None:
+            spent = monotonic() - start - _GRACE_SECONDS
+            return options.timeout and float(options.timeout) - spent
+
+        if earlier := connection.unfinished:
+            if not earlier.wait(time_left()):
+                raise DeadlineExceededError("an interrupted run has not ended yet")
+            connection.unfinished = None
+        _abandoned.difference_update([x for x in [*_abandoned] if not x.is_running])
+        if not self._has_its_nodes:
+            connection.extend(time_left())
+            self._has_its_nodes = True
+        if needs_job(options.timeout):
+            results = self._supervise(session, values, options, time_left)
+        else:
+            results = self._run(session, values, options)
+        is_bounded = not (self._may_wait or connection.is_remote)
+        if is_bounded and monotonic() - start < _QUICK_SECONDS:
+            self._quick_size = max(self._quick_size, 4 * size + 1024)
+        return results
+
+    def _supervise(
+        self,
+        session: CSession,
+        values: list[object],
+        options: RunOptions,
+        time_left: Callable[[], float | None],
+    ) -> list[Value]:
+        """Run in a worker. If the wait ends early, cancel as much as can be."""
+        connection, watchdog, run = self._connection, self._watchdog, self._run
+        # A loop that ran inline would notice neither the watchdog nor a timeout.
+        if self._may_wait or _abandoned:
+            metadata, inline = options.metadata, not self._may_wait
+            options = RunOptions(options.timeout, inline=inline, traced=bool(metadata))
+            options.metadata = metadata
+        if not can_be_interrupted() or any(x.is_running for x in connection.watched):
+            watchdog = None  # It serves one run at a time.
+        if watchdog and connection.watched:
+            patiently(partial(watchdog.reset, session), time_left())
+        job = Job(partial(watchdog.run if watchdog else run, session, values, options))
+        try:
+            if watchdog:
+                connection.watched = [job]
+            results = job.start().result(time_left())
+        except BaseException:
+            if job.is_running and watchdog:
+                cancel = Job(partial(watchdog.cancel, session))
+                connection.watched = [job, cancel]
+                cancel.start()
+                job.wait(_GRACE_SECONDS)
+            elif job.is_running and not (self._may_wait or connection.is_remote):
+                if any(map(_may_write, self._step.op_types)):
+                    connection.unfinished = job
+            if job.is_running and not connection.is_remote:
+                _abandoned.add(job)
+            raise
+        if watchdog:
+            connection.watched = ()
+        return results
+
+
+def _can_be_watched(op_types: Collection[str]) -> bool:
+    others = {*op_types} - {*CALL_DTYPE_ATTRS, *READ_ONLY, *ASSERTIONS}
+    has_effects = any(is_stateful(x) and not _IS_REPEATABLE(x) for x in others)
+    return CALL_DTYPE_ATTRS.keys().isdisjoint(op_types) or not has_effects

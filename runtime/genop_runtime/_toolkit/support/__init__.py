@@ -1,0 +1,1 @@
+"""Small tools and tables that several parts of the toolkit share."""

@@ -1,0 +1,17 @@
+"""The private attrs and names with which TensorFlow and genop mark nodes."""
+
+MUST_COMPILE = "_XlaMustCompile"
+"""The attr that `jit_compile` sets, on a function and on its calls."""
+OVERRIDE = "_gradient_op_type"
+"""The attr with which TensorFlow's Python overrides a node's gradient rule."""
+UNTRAINABLE = "_genop_untrainable"
+"""The attr that marks a loaded model's variable as one that training leaves alone."""
+SAVED_GRADIENT = "_genop_gradient"
+"""The attr that names a node's saved gradient function."""
+SAVED_CAPTURES = "_genop_gradient_captures"
+"""For each capture of that function, the index of an input or a tensor's name."""
+SAVED_RESULTS = "_genop_gradient_results"
+"""For each of the node's inputs, whether that function returns a gradient for it."""
+
+REREAD = "genop/reread"
+"""The name of a NoOp between a call and the gradient that reads its variables again."""

@@ -1,0 +1,1 @@
+"""Variables and tables, and reading, setting and restoring them in a session."""
