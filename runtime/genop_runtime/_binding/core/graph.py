@@ -69,17 +69,12 @@ class Graph(CWrapper):
             return_operations: Names in the GraphDef of operations to return.
         """
         graph_def, backend = protos.parse("GraphDef", data), backend_of(self)
+        tensor, operation = backend.checked_tensor, backend.checked_operation
         options = ImportOptions(
             prefix,
-            {k: backend.checked_tensor(v).output for k, v in (input_map or {}).items()},
-            {
-                k: backend.checked_operation(v).node
-                for k, v in (control_map or {}).items()
-            },
-            [
-                backend.checked_operation(op).node
-                for op in as_list(control_dependencies)
-            ],
+            {name: tensor(x).output for name, x in (input_map or {}).items()},
+            {name: operation(x).node for name, x in (control_map or {}).items()},
+            [operation(x).node for x in as_list(control_dependencies)],
             as_list(return_tensors),
             as_list(return_operations),
         )
@@ -91,12 +86,14 @@ class Graph(CWrapper):
         )
 
     def __getitem__(self, name: str) -> Operation:
-        return self._operation(name)
+        if (node := self._state.find(name)) is None:
+            raise NameNotFoundError(f"the graph has no operation {name!r}")
+        return Operation(self, self._state, node)
 
     def tensor(self, name: str) -> Tensor:
         """Return the tensor called `"op:1"`; a bare `"op"` means its first output."""
         op_name, index = split_tensor_name(name)
-        node = self._operation(op_name).node
+        node = self[op_name].node
         if index >= (count := output_count(node)):
             raise NameNotFoundError(
                 f"the graph has no tensor {name!r}: {op_name!r} has {count} outputs"
@@ -126,11 +123,6 @@ class Graph(CWrapper):
 
     def __repr__(self) -> str:
         return f"<Graph of {len(self)} operations>"
-
-    def _operation(self, name: str) -> Operation:
-        if (node := self._state.find(name)) is None:
-            raise NameNotFoundError(f"the graph has no operation {name!r}")
-        return Operation(self, self._state, node)
 
 
 class Imported(NamedTuple):

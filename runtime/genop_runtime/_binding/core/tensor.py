@@ -128,16 +128,14 @@ class Tensor(ImmutableCWrapper, Generic[T]):
     def __eq__(self, y: AnyIn[T]) -> Tensor[Bool]:  # type: ignore[override]
         if y is not self and is_same(self, y):
             return _SelfComparison(self)
-        return (
-            NotImplemented if y is None else operators.compare(builtin.EQUAL, self, y)
-        )
+        if y is None:
+            return NotImplemented
+        return operators.compare(builtin.EQUAL, self, y)
 
     def __ne__(self, y: AnyIn[T]) -> Tensor[Bool]:  # type: ignore[override]
-        return (
-            NotImplemented
-            if y is None
-            else operators.compare(builtin.NOT_EQUAL, self, y)
-        )
+        if y is None:
+            return NotImplemented
+        return operators.compare(builtin.NOT_EQUAL, self, y)
 
     def __hash__(self) -> int:
         return hash(self.output)

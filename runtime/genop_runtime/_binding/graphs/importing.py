@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from itertools import chain
 
 from .. import protos
 from ..base.errors import Error, InvalidArgumentError, MissingOpError, NotFoundError
@@ -12,6 +11,7 @@ from ..c.tf_import import ImportOptions, import_graph_def
 from ..op_defs.package import load_imported_libraries
 from ..op_defs.registry import missing_ops, tensorflow_version
 from ..protos.graph_defs import (
+    all_nodes,
     function_attrs,
     function_bodies,
     op_counts,
@@ -32,7 +32,7 @@ def add_graph_def(
         require_ops(graph_def, known)
         for node in graph_def.node:
             _check_node(node, known, bodies)
-        for node in (nodes := list(chain(graph_def.node, *bodies.values()))):
+        for node in (nodes := list(all_nodes(graph_def))):
             _normalize_device(node)
         devices = {node.device for node in nodes}
         if any("XLA_" in device for device in devices):

@@ -102,13 +102,11 @@ def encode_config(
     is_inline = config.run_in_caller_thread and not inlines_each_run
     pool = -1 if is_inline else config.inter_op_threads
     growth = integer(fields.GPUOptions.allow_growth, config.gpu_memory_growth)
+    filters = map(str.encode, config.device_filters)
     return b"".join(
         [
             integer(ConfigProto.intra_op_parallelism_threads, config.intra_op_threads),
-            *(
-                nested(ConfigProto.device_filters, f.encode())
-                for f in config.device_filters
-            ),
+            *(nested(ConfigProto.device_filters, name) for name in filters),
             integer(ConfigProto.inter_op_parallelism_threads, pool),
             nested(ConfigProto.gpu_options, growth),
             integer(ConfigProto.allow_soft_placement, soft_placement),
