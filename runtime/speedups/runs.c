@@ -91,9 +91,11 @@ static PyObject* take_results(Run* run, PyObject* runner) {
 PY_FUNCTION(run) {
   if (!has_args(4, arg_count) || !connected()) return NULL;
   __attribute__((cleanup(drop_run))) Run run = {0};
-  if (!set_up(&run, args[0], args[1], args[3]) || !load_feeds(&run, args[0], args[2])) {
-    return NULL;
-  }
+  if (!set_up(&run, args[0], args[1], args[3])) return NULL;
+  Py_ssize_t count = PyObject_Size(args[2]);
+  if (count < 0) return NULL;
+  if (count != run.feed_count) return CALL(py.run, args[0], args[1], args[2], args[3]);
+  if (!load_feeds(&run, args[0], args[2])) return NULL;
   Status status = tf.TF_NewStatus();
   Py_BEGIN_ALLOW_THREADS
   call(&run, status);

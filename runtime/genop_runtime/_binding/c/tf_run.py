@@ -117,16 +117,6 @@ class Runner:
             ffi.new("TF_Operation*[]", targets),
         )
 
-    def run(
-        self, session: CSession, values: Collection[object], options: RunOptions
-    ) -> list[Value]:
-        """Run the session, and return the value of each fetch."""
-        if len(values) != len(self.feeds):
-            raise ArgumentTypeError(
-                f"expected {len(self.feeds)} feeds, got {len(values)}"
-            )
-        return run(self, session, values, options)
-
 
 @with_c_implementation
 def run(
@@ -136,6 +126,9 @@ def run(
     options: RunOptions,
     /,
 ) -> list[Value]:
+    """Run the session, and return the value of each fetch."""
+    if len(values) != (count := len(runner.feeds)):
+        raise ArgumentTypeError(f"expected {count} feeds, got {len(values)}")
     try:
         buffers = runner.idle.pop()  # A run that raises does not put them back.
     except IndexError:

@@ -51,9 +51,9 @@ class Session(CWrapper):
         encoded = encode_config(config, place_pruned_graph=True, inlines_each_run=True)
         self.connection = self._connect(encoded, target)
         self._steps: dict[object, Runnable] = {}
-        self._last: tuple[object, Runnable, object] | None = None
+        self._steps_by_id: dict[object, tuple[Runnable, object]] = {}
         self._inline = isinstance(config, Config) and config.run_in_caller_thread
-        self._defaults = RunOptions(inline=self._inline)
+        self._defaults = self._timed = RunOptions(inline=self._inline)
 
     def run(
         self,
@@ -72,7 +72,21 @@ class Session(CWrapper):
             timeout: Seconds until DeadlineExceededError.
         """
         options = self._defaults if timeout is None else self.options(timeout)
-        return self._run(fetches, feeds, targets, options)
+        if type(feeds) is not dict:
+            feeds = checked_feeds(feeds)
+        single = type(fetches) is Tensor or type(fetches) is str
+        flat = (fetches,) if single else fetch_leaves(fetches)
+        target_list = () if targets is _NO_TARGETS else fetch_leaves(targets)
+        # Ids are cheaper to hash and compare than tensors. See Note [Tensors as keys].
+        ids = id(fetches) if single else (*map(id, flat),)
+        target_ids = (*map(id, target_list),) if target_list else ()
+        key = ids, target_ids, self._state.shape_revision, *map(id, feeds)
+        if not (found := self._steps_by_id.get(key)):
+            step = self._cached_step(flat, feeds, target_list)
+            found = step, [*flat, *feeds, *target_list]  # This keeps the ids unique.
+            _remember(self._steps_by_id, key, found)
+        results = found[0].run(feeds.values(), options)
+        return results[0] if single else unflatten(fetches, results)
 
     def devices(self) -> list[Device]:
         """Return the devices that ops can be placed on."""
@@ -86,7 +100,9 @@ class Session(CWrapper):
         """Return the options of a run. For the runtime's own use."""
         if timeout is None:
             return self._defaults
-        return RunOptions(timeout, inline=self._inline)
+        if (options := self._timed).timeout is not timeout:
+            options = self._timed = RunOptions(timeout, inline=self._inline)
+        return options
 
     def step(
         self,
@@ -111,28 +127,16 @@ class Session(CWrapper):
     def _connect(self, config: bytes, target: str) -> Connection:
         return Connection(self._state, config, target)
 
-    def _run(
-        self,
-        fetches: Fetches,
-        feeds: Feeds | None,
-        targets: Sequence[Fetch],
-        options: RunOptions,
-    ) -> Value:
-        if type(feeds) is not dict:
-            feeds = checked_feeds(feeds)
-        single = type(fetches) is Tensor
-        flat = (fetches,) if single else tuple(fetch_leaves(fetches))
-        target_list = () if targets is _NO_TARGETS else tuple(fetch_leaves(targets))
-        revision = self._state.shape_revision
-        # Cheaper than hashing. See Note [Tensors as keys].
-        ids = id(fetches), revision, *map(id, feeds)
-        is_plain = single and not target_list
-        if not is_plain or (last := self._last) is None or last[0] != ids:
-            key = flat, tuple(feeds), target_list, revision
-            if not (step := self._steps.get(key)):
-                if len(self._steps) >= _MAX_STEPS:
-                    self._steps.clear()
-                step = self._steps[key] = self.step(flat, feeds, target_list)
-            self._last = last = is_plain and ids, step, key  # The key keeps ids unique.
-        results = last[1].run(feeds.values(), options)
-        return results[0] if single else unflatten(fetches, results)
+    def _cached_step(
+        self, fetches: Sequence[object], feeds: Feeds, targets: Sequence[object]
+    ) -> Runnable:
+        key = (*fetches,), (*feeds,), (*targets,), self._state.shape_revision
+        if not (step := self._steps.get(key)):
+            _remember(self._steps, key, step := self.step(fetches, feeds, targets))
+        return step
+
+
+def _remember(cache: dict[object, Value], key: object, value: object) -> None:
+    if len(cache) >= _MAX_STEPS:
+        cache.clear()
+    cache[key] = value

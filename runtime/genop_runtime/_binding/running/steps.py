@@ -1,12 +1,13 @@
 """A step: one combination of feeds, fetches and targets, which can run many times."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from functools import partial
+from typing import Any, TypeAlias
 
 from ..base.dtypes import DType
 from ..base.errors import ArgumentTypeError, Error, InvalidArgumentError
 from ..c.tf_graph import Node
-from ..c.tf_run import Feed, Runner, RunOptions
+from ..c.tf_run import Feed, Runner, RunOptions, run
 from ..c.tf_session import CSession
 from ..core.graph import Graph, backend_of
 from ..core.operation import Operation
@@ -31,7 +32,7 @@ def checked_feeds(feeds: Feeds | None) -> Feeds:
 def fetch_leaves(fetches: object) -> list[object]:
     """Flatten nested fetches, and check that each is a tensor, operation or name."""
     for leaf in (found := flatten(fetches)):
-        if not isinstance(leaf, Tensor | Operation | str):
+        if not isinstance(leaf, Fetch):
             raise ArgumentTypeError(
                 f"cannot fetch {leaf!r}: expected a Tensor, an Operation, a name, "
                 "or a list, tuple or dict of them"
@@ -59,7 +60,7 @@ class Step:
         self.fed = [self._tensor(feed) for feed in feeds]
         self.fetches = [self._fetch(fetch) for fetch in fetches]
         indices: dict[object, int] = {x: index for index, x in enumerate(self.fed)}
-        # TensorFlow cannot fetch a fed tensor, so `_LocalFetchRunner` returns those.
+        # TensorFlow cannot fetch a fed tensor, so those are "local" fetches.
         self.computed = [
             x for x in self.fetches if isinstance(x, Tensor) and x not in indices
         ]
@@ -81,7 +82,9 @@ class Step:
         outputs = [(tensor.output, tensor.dtype) for tensor in self.computed]
         nodes = [*(operation.node for operation in self.operations), *targets]
         runner = Runner(self._feeds, outputs, nodes)
-        return _LocalFetchRunner(runner, self._local).run if self._local else runner.run
+        if self._local:
+            return partial(_run_with_local_fetches, runner, self._local)
+        return partial(run, runner)
 
     def _tensor(self, item: object) -> Tensor:
         if isinstance(item, str):
@@ -105,23 +108,24 @@ class Step:
         return self._backend.checked_operation(item)
 
 
-class _LocalFetchRunner(NamedTuple):
-    """Adds the results that TensorFlow does not return: operations and fed tensors."""
+def _run_with_local_fetches(
+    runner: Runner,
+    local: Sequence[tuple[int, int | None]],
+    session: CSession,
+    values: Collection[object],
+    options: RunOptions,
+) -> list[Value]:
+    """Add the results that TensorFlow does not return: operations and fed tensors.
 
-    runner: Runner
-    local: Sequence[tuple[int, int | None]]
-    """The position of each such fetch, and the index of its feed if it has one."""
-
-    def run(
-        self, session: CSession, values: Collection[object], options: RunOptions
-    ) -> list[Value]:
-        results = self.runner.run(session, values, options)
-        for position, feed in self.local:
-            results.insert(position, None)
-            if feed is not None:
-                array = self.runner.feeds[feed].convert([*values][feed])
-                results[position] = array.copy()[()]
-        return results
+    `local` has the position of each such fetch, and the index of its feed if any.
+    """
+    results = run(runner, session, values, options)
+    for position, feed in local:
+        results.insert(position, None)
+        if feed is not None:
+            array = runner.feeds[feed].convert([*values][feed])
+            results[position] = array.copy()[()]
+    return results
 
 
 def converter(

@@ -13,7 +13,7 @@ from ..._binding.c.tf_run import RunOptions
 from ..._binding.op_defs.attrs import as_list
 from ..._binding.running import session as plain
 from ..._binding.running.config import encode_config
-from ..._binding.running.steps import Feeds, Fetch, Fetches, fetch_leaves
+from ..._binding.running.steps import Feeds, Fetch, Fetches, checked_feeds, fetch_leaves
 from ..._binding.values.host import Value
 from ..._binding.values.nests import unflatten
 from .connection import PatientConnection
@@ -93,7 +93,9 @@ class Session(TypedRuns, plain.Session):
     ) -> tuple[Value, protos.RunMetadata]:
         """Like `run`, but also return the RunMetadata: timings and executed graphs."""
         options = RunOptions(timeout, inline=self._inline, traced=True)
-        values = self._run(fetches, feeds, targets, options)
+        feeds = checked_feeds(feeds)
+        step = self._cached_step(fetch_leaves(fetches), feeds, fetch_leaves(targets))
+        values = unflatten(fetches, step.run(feeds.values(), options))
         return values, protos.parse("RunMetadata", options.read_metadata())
 
     def prepare(

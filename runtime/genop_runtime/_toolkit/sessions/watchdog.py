@@ -12,7 +12,7 @@ from ..._binding import Scope
 from ..._binding.base import dtypes
 from ..._binding.base.errors import CancelledError
 from ..._binding.c.tf_graph import name_of
-from ..._binding.c.tf_run import Runner, RunOptions
+from ..._binding.c.tf_run import Runner, RunOptions, run
 from ..._binding.c.tf_session import CSession
 from ..._binding.core.graph import backend_of
 from ..._binding.values.host import Value
@@ -64,11 +64,11 @@ class Watchdog:
 
     def cancel(self, session: CSession) -> None:
         self._is_cancelled = True
-        self._cancel.run(session, (), RunOptions())
+        run(self._cancel, session, (), RunOptions())
 
     def reset(self, session: CSession) -> None:
         """Drop the tokens that a failed or cancelled run left."""
-        self._reset.run(session, (), RunOptions())
+        run(self._reset, session, (), RunOptions())
 
 
 def _add_shared_nodes(s: Scope) -> None:

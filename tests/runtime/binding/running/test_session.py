@@ -39,6 +39,17 @@ def test_fetching_by_name_and_running_targets(s, x, session):
     assert session.run("load").tolist() == [2]
 
 
+def test_short_lived_names_and_tensors_find_their_own_steps(s, session):
+    fed = ops.placeholder(s, rt.int32, name="fed")
+    for n in range(5):
+        ops.add_v2(s, fed, n, name=f"plus_{n}")
+    for n in [*range(5)] * 300:  # Enough to empty the cache, so that ids are reused.
+        name = f"plus_{n}:0"
+        assert session.run(name, {"fed": 10}) == 10 + n
+        assert session.run([s.graph.tensor(name)], {fed: 10}) == [10 + n]
+        assert session.run(fed, {s.graph.tensor("fed"): n}) == n
+
+
 def test_the_graph_may_grow_after_a_run(s, x, session):
     assert session.run(ops.size(s, x), {x: [1, 2]}) == 2
     assert session.run(ops.sum(s, x, 0), {x: [1, 2]}) == 3
