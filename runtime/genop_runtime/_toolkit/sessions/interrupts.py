@@ -3,7 +3,8 @@
 Note [Interrupting a run]
 TF_SessionRun notices no signal, and a timeout ends only its loops and local waits. So a
 worker thread makes the call, and the caller can stop waiting. That costs as much as a
-small run, so a step that was quick last time, and cannot wait, runs in its caller.
+small run, so a step that was quick last time, and cannot wait, runs in its caller. With
+a timeout it does so only if no value can make it slow, as the shape given to Fill can.
 
 The C API cannot cancel one run, but a node that fails does: TensorFlow then ends the
 run's loops and waits. So a step that may wait runs a watchdog, which fails on request.
@@ -20,6 +21,7 @@ each step that cannot wait runs its ops in its own worker.
 import re
 from collections.abc import Callable, Collection
 from functools import partial
+from sys import getsizeof
 from time import monotonic
 
 from ..._binding.base.errors import DeadlineExceededError
@@ -32,7 +34,7 @@ from ..._binding.values.op_traits import may_wait
 from ..support.op_kinds import ASSERTIONS, CALL_DTYPE_ATTRS, READ_ONLY
 from .connection import PatientConnection
 from .grappler import GrapplerSession
-from .subgraphs import Subgraph
+from .subgraphs import Subgraph, has_fixed_size
 
 _IS_REPEATABLE = re.compile(r"VarHandleOp|HashTable|^Random").search
 _may_write = re.compile(r"Assign|Apply|Scatter|Table(Insert|Import|Remove)").search
@@ -65,8 +67,7 @@ class PreparedStep:
         optimized = grappler and grappler.connection_for(step)
         self._connection = optimized or connection
         self._has_its_nodes = bool(optimized)
-        shapes = (x.shape for x in step.fed)
-        self._has_fixed_size = not any(x is None or None in x for x in shapes)
+        self._has_fixed_size = all(map(has_fixed_size, step.fed))
         self._quick_size = 0
         """The size of feeds below which it runs in its caller."""
 
@@ -75,8 +76,12 @@ class PreparedStep:
         connection, size = self._connection, 0
         if not self._has_fixed_size:
             for value in values:
-                size += getattr(value, "nbytes", 0)
-        if size >= self._quick_size or _abandoned:
+                size += getattr(value, "nbytes", 0) or getsizeof(value)
+        if (
+            size >= self._quick_size
+            or _abandoned
+            or (options.timeout and self._step.is_sized_by_values)
+        ):
             return self._run_patiently([*values], options, size)
         start = monotonic()
         results = self._run(connection.session or connection.live(), values, options)

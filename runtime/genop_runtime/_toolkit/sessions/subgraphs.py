@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from ..._binding import Graph, Tensor
+from ..._binding import Graph, Operation, Tensor
+from ..._binding.base import dtypes
 from ..._binding.base.errors import UnimplementedError
 from ..._binding.base.traversal import reachable
 from ..._binding.c.tf_graph import Node, name_of, type_of
 from ..._binding.running.steps import Step
-from ..._binding.values.op_traits import LOWERING_ATTRS
+from ..._binding.values.op_traits import CONSTANTS, LOWERING_ATTRS
 from ..control_flow.dependencies import op_types
 from ..support.markers import REREAD
 
@@ -68,6 +69,26 @@ class Subgraph(Step):
         """The types of those nodes, and of the nodes in their functions."""
         state = self._backend.owner
         return {op_type for node in self.nodes for op_type in op_types(state, node)}
+
+    @cached_property
+    def is_sized_by_values(self) -> bool:
+        """Whether its work may depend on the values in tensors, beyond their shapes."""
+        nodes = [*map(self._backend.operation, self.nodes)]
+        calls_functions = self.op_types > {node.type for node in nodes}
+        return calls_functions or any(map(_is_sized_by_values, nodes))
+
+
+def has_fixed_size(x: Tensor) -> bool:
+    is_static = (shape := x.shape) is not None and None not in shape
+    return is_static and x.dtype not in (dtypes.string, dtypes.variant)
+
+
+def _is_sized_by_values(node: Operation) -> bool:
+    if all(map(has_fixed_size, node.outputs)):
+        return False
+    varying = {x.dtype for x in node.inputs if x.op.type not in CONSTANTS}
+    # Only a range takes its size from floats.
+    return "Range" in node.type or not varying <= dtypes.FLOATING | dtypes.COMPLEX
 
 
 def _is_bypassed(x: Tensor) -> bool:

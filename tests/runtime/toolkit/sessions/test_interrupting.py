@@ -16,6 +16,7 @@ import pytest
 import genop_ops as ops
 import genop_runtime as rt
 from genop_runtime._binding.c import jobs
+from genop_runtime._toolkit.sessions import interrupts
 from tests.support import isolated
 
 CONFIGS = (
@@ -122,6 +123,64 @@ def test_later_runs_wait_for_the_writes_of_one_that_timed_out(s, tmp_path, in_th
         session.run(read, timeout=0.05)
     pipe.read_text()
     assert session.run(read) in (0, 1)
+
+
+@pytest.fixture
+def workers(monkeypatch):
+    """The calls that were handed to a worker, where a caller can stop waiting."""
+    started, start = [], jobs.Job.start
+    monkeypatch.setattr(jobs.Job, "start", lambda job: started.append(0) or start(job))
+    monkeypatch.setattr(interrupts, "_QUICK_SECONDS", float("inf"))
+    monkeypatch.setattr(interrupts, "_abandoned", set())
+    return started
+
+
+def in_a_function(s, x):
+    body = rt.function(lambda s, x: ops.range(s, 0.0, x, 1.0), [rt.float32])
+    return ops.partitioned_call(s, [x], [rt.float32], body)[0]
+
+
+@pytest.mark.parametrize(
+    ("build", "value", "shape", "may_be_slow"),
+    [
+        (lambda s, n: ops.fill(s, [n, n], 1.0), np.int32(2), [], True),
+        (lambda s, n: ops.tile(s, [1.0], n), np.int32([2]), None, True),
+        (lambda s, x: ops.range(s, 0.0, x, 1.0), np.float32(2), [], True),
+        (in_a_function, np.float32(2), [], True),
+        (lambda s, x: ops.decode_raw(s, x, rt.uint8), np.array(b"a"), [], True),
+        (lambda s, n: n * 2, np.int32([2]), [1], False),
+        (lambda s, x: ops.sum(s, x @ x, 0), np.float32([[2]]), None, False),
+    ],
+)
+def test_a_timeout_holds_after_quick_runs(s, workers, build, value, shape, may_be_slow):
+    x = ops.placeholder(s, rt.Scope().constant(value).dtype, shape=shape)
+    y, session = build(s, x), rt.Session(s.graph)
+    session.run(y, {x: value})
+    workers.clear()
+    session.run(y, {x: value})
+    assert not workers
+    session.run(y, {x: value}, timeout=60)
+    assert bool(workers) == may_be_slow
+
+
+@pytest.mark.parametrize(
+    ("dtype", "shape", "small", "large"),
+    [
+        (rt.float32, None, np.ones(1, np.float32), np.ones(10_000, np.float32)),
+        (rt.float32, None, [1.0], [1.0] * 10_000),
+        (rt.string, [], b"a", b"a" * 10_000),
+    ],
+    ids=["array", "list", "bytes"],
+)
+def test_a_much_larger_feed_can_be_interrupted(s, workers, dtype, shape, small, large):
+    x = ops.placeholder(s, dtype, shape=shape)
+    run = rt.Session(s.graph).prepare(ops.identity(s, x), [x])
+    run(small)
+    workers.clear()
+    run(small)
+    assert not workers
+    run(large)
+    assert workers
 
 
 @isolated
