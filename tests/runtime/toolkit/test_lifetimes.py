@@ -100,6 +100,55 @@ def test_exit_with_everything_alive_and_a_run_blocked():
     assert noise(python(code, timeout=60)) == ""
 
 
+def long_computation():
+    """A session, a tensor that keeps its kernels busy, and the feed that sizes it."""
+    s = rt.Scope()
+    n = ops.placeholder(s, rt.int32, shape=[])
+    m = ops.fill(s, [n, n], 0.0)
+    for _ in range(100):
+        m = m @ m
+    return rt.Session(s.graph), ops.sum(s, m, [0, 1]), n
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "pytest.raises(rt.DeadlineExceededError, session.run, y, feeds, timeout=0.1)",
+        "threading.Thread(target=session.run, args=[y, feeds], daemon=True).start()",
+        "run = session.partial_run([y, quick := -n], [n]); run.run(quick, feeds)",
+    ],
+    ids=["timed out", "daemon thread", "partial run"],
+)
+def test_exit_while_a_kernel_runs(start):
+    code = f"""
+        import sys, threading, time
+        from {__name__} import *
+        session, y, n = long_computation()
+        feeds = {{n: 4096}}
+        {start}
+        time.sleep(0.5)
+        print("still buffered", end="")
+        sys.exit(7)
+    """
+    process = python(code, status=7, timeout=120)
+    assert (process.stdout, noise(process)) == ("still buffered", "")
+
+
+def test_an_idle_process_runs_its_c_exit_handlers():
+    code = f"""
+        import ctypes, time
+        from {__name__} import *
+        libc = ctypes.CDLL(None)
+        libc.strdup.restype = ctypes.c_void_p
+        libc.__cxa_atexit(libc.puts, ctypes.c_void_p(libc.strdup(b"handled")), None)
+        session, y, n = long_computation()
+        session.run(y, {{n: 2}}, timeout=60)
+        session.partial_run([y], [n]).run(y, {{n: 2}})
+        time.sleep(0.2)
+    """
+    assert python(code).stdout == "handled\n"
+
+
 def blocked_run():
     s = rt.Scope()
     take = ops.queue_dequeue_v2(s, ops.fifo_queue_v2(s, [rt.int32]), [rt.int32])

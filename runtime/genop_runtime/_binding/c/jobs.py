@@ -3,6 +3,9 @@
 Python raises KeyboardInterrupt only between bytecodes, and only in the main thread.
 """
 
+import atexit
+import ctypes
+import sys
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -18,6 +21,8 @@ _POLL_SECONDS = 0.05
 """A signal that reaches another thread does not wake the main one."""
 
 _idle_workers: "list[SimpleQueue[Callable[[], None]]]" = []
+unattended: set[int] = set()
+"""The ids of servers and partial runs, which compute while no call waits for them."""
 
 
 def can_be_interrupted() -> bool:
@@ -91,3 +96,14 @@ class Job(Generic[Result]):
 def _work(inbox: "SimpleQueue[Callable[[], None]]") -> None:
     while True:
         inbox.get()()
+
+
+@atexit.register
+def _skip_static_destructors() -> None:
+    """Keep `exit` from unmapping a kernel that is still running in another thread."""
+    files = [frame.f_code.co_filename for frame in sys._current_frames().values()]
+    others = sum("genop_runtime" in file for file in files) - len(_idle_workers) - 1
+    if (unattended or others > 0) and hasattr(libc := ctypes.CDLL(None), "on_exit"):
+        # Once Python has finished, these run before all other handlers, last first.
+        libc.on_exit(libc._exit, None)  # It is given the exit status.
+        libc.__cxa_atexit(libc.fflush, None, None)

@@ -5,7 +5,7 @@ from functools import partial
 
 from ..._binding.base import dtypes
 from ..._binding.base.errors import FailedPreconditionError, InvalidArgumentError
-from ..._binding.c.jobs import patiently
+from ..._binding.c.jobs import patiently, unattended
 from ..._binding.c.ownership import CWrapper
 from ..._binding.c.tf_graph import name_of
 from ..._binding.c.tf_run import RunOptions
@@ -52,6 +52,7 @@ class PartialRun(CWrapper):
         connection.extend()
         handle = start_partial_run(connection.live(), feeds, fetches)
         self._options = RunOptions(partial=handle)
+        unattended.add(id(self))
 
     def run(
         self,
@@ -78,6 +79,8 @@ class PartialRun(CWrapper):
             run = partial(step.runner(), session, [*feeds.values()], self._options)
             values = iter(patiently(run))
         self._unused, self._pending = unused, self._pending - completions
+        if not (self._unused or self._pending):
+            unattended.discard(id(self))
         results = (
             next(values) if isinstance(x, Tensor) else None for x in request.fetches
         )

@@ -16,6 +16,7 @@ from ..._binding.base.errors import (
     PermissionDeniedError,
     UnimplementedError,
 )
+from ..._binding.c.jobs import unattended
 from ..._binding.c.ownership import CWrapper
 from ..._binding.op_defs.attrs import as_list
 from ..._binding.running.config import Config, encode_config
@@ -67,6 +68,7 @@ class Server(CWrapper):
             server_def.SerializeToString() + default_config, prepare
         )
         """The value to pass as a Session's `target`."""
+        unattended.add(id(Server))  # It outlives this object.
 
     def join(self) -> None:
         """Serve until the process is interrupted."""
