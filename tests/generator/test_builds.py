@@ -178,6 +178,9 @@ def test_a_recipe_regenerates_after_a_change_and_not_otherwise(
         "touch templates/extra/ops.h.jinja",
         f"echo One > {awkward}",
         f"echo Two > {awkward}",
+        f"rm {awkward}",
+        "echo Brief > templates/extra/brief.jinja",
+        "rm templates/extra/brief.jinja",
         f"rm -r {'genop.d' if build == 'make' else out}",
     ):
         assert regenerates(f"{change} && {build}") and not regenerates()
