@@ -1,5 +1,6 @@
 """The pipeline: source -> model -> view -> text -> folder, for each output."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +18,7 @@ from .manifest import MANIFEST_FILE
 from .messages import GenopError
 from .options import STDOUT, AnyPath, Flags, Options, resolve_outputs
 from .targets.interface import Target
-from .targets.loading import load
+from .targets.loading import loaded
 
 
 def generate(
@@ -67,20 +68,24 @@ def _write_with_depfile(flags: Flags, names: Sequence[str], path: Path) -> list[
 
 def _prepare(flags: Flags, names: Sequence[str], *, check: bool) -> list[Output]:
     """Finish every output, so that an error in any leaves them all as they were."""
-    runs = [(load(each.target), each) for each in resolve_outputs(flags, names)]
-    outs = [options.out or Path(target.out) for target, options in runs]
-    [(out, uses)] = Counter(out.resolve() for out in outs).most_common(1)
+    outputs = [_prepare_one(each, check) for each in resolve_outputs(flags, names)]
+    [(out, uses)] = Counter(each.out.resolve() for each in outputs).most_common(1)
     if uses > 1:
         raise GenopError(
             f"{uses} outputs would be written to {out}: give each an `out`"
         )
-    if check and STDOUT in outs:
-        raise GenopError("--check needs a folder to compare with, not --out -")
-    return [
-        (past_runs.recall(*run, out) if check else None)
-        or past_runs.remember(*run, out, partial(_output, *run, out))
-        for run, out in zip(runs, outs, strict=True)
-    ]
+    return outputs
+
+
+def _prepare_one(options: Options, check: bool) -> Output:
+    with loaded(options.target) as target:
+        out = options.out or Path(target.out)
+        if check and out == STDOUT:
+            raise GenopError("--check needs a folder to compare with, not --out -")
+        if check and (recalled := past_runs.recall(target, options, out)):
+            return recalled
+        make = partial(_output, target, options, out)
+        return past_runs.remember(target, options, out, make)
 
 
 def _output(target: Target, options: Options, out: Path) -> Output:
@@ -103,6 +108,4 @@ def _goal(out: Path, depfile: Path, is_given: bool) -> Path:
     """Return the file that stands for an output, as a Makefile would spell it."""
     if out == STDOUT:
         return depfile.with_suffix("")
-    if not is_given and out.is_relative_to(Path.cwd()):
-        out = out.relative_to(Path.cwd())
-    return out / MANIFEST_FILE
+    return Path(out if is_given else os.path.relpath(out), MANIFEST_FILE)

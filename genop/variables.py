@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NoReturn
 
-from jinja2 import StrictUndefined
-
 from .catalog import Catalog
+from .emit.render import Undefined
 from .ops.model import NO_DEFAULT
 
 
@@ -38,11 +37,6 @@ class _LazyPackage:
         return getattr(self._build(), name)
 
 
-class _Unset(StrictUndefined):
-    def __repr__(self) -> str:
-        return str(self)  # Raises, as any other use does.
-
-
 class _Values:
     """The user's values as attributes. A dict would hide one called `items`."""
 
@@ -52,7 +46,7 @@ class _Values:
     def __getattr__(self, name: str) -> object:
         if name.startswith("__"):
             raise AttributeError(name)
-        return _Unset(f"vars.{name} is not set: pass --var {name}=VALUE")
+        return Undefined(f"vars.{name} is not set: pass --var {name}=VALUE")
 
 
 def _fail(message: object) -> NoReturn:

@@ -15,6 +15,13 @@ BUILT_IN = Path(__file__).parent.with_name("templates")
 """It has a folder of templates for each built-in target."""
 
 
+class Undefined(jinja2.StrictUndefined):
+    """An undefined name, which is an error in a list and to `literal` too."""
+
+    def __repr__(self) -> str:
+        return str(self)  # Raises, as any other use does.
+
+
 class _Loader(jinja2.BaseLoader):
     """The user's templates, then the target's, which are also under `genop/`."""
 
@@ -24,9 +31,16 @@ class _Loader(jinja2.BaseLoader):
         self.loaded: dict[Path, str] = {}
 
     def find(self, template: str) -> Path | None:
-        paths = [folder / template for folder in self._own]
-        paths += (folder / template.removeprefix("genop/") for folder in self._folders)
-        return next(filter(Path.is_file, paths), None)
+        places = [(folder, template) for folder in self._own]
+        places += ((x, template.removeprefix("genop/")) for x in self._folders)
+        for folder, name in places:
+            if (path := folder / name).is_file():
+                return path
+            # A new file in one of these would override what is found next.
+            depfile.record(
+                *filter(Path.is_dir, (folder / x for x in Path(name).parents))
+            )
+        return None
 
     def get_source(self, environment: object, template: str) -> tuple[str, str, None]:
         if not (path := self.find(template)):
@@ -61,7 +75,7 @@ class Renderer:
         self._loader = _Loader(own, folders)
         self._jinja = jinja2.Environment(
             loader=self._loader,
-            undefined=jinja2.StrictUndefined,
+            undefined=Undefined,
             trim_blocks=True,
             lstrip_blocks=True,
             keep_trailing_newline=True,

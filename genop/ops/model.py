@@ -20,7 +20,7 @@ class Missing(Enum):
             "NO_DEFAULT is not a value: test has_default or is_optional first"
         )
 
-    __str__ = __int__ = __float__ = __repr__
+    __str__ = __bool__ = __int__ = __float__ = __repr__
 
 
 NO_DEFAULT: Final = Missing.NO_DEFAULT

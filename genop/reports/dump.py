@@ -11,7 +11,7 @@ from ..ops import dumps, proto_files
 from ..ops.data import plain
 from ..options import Flags, Options, resolve
 from ..prose.dumped import to_records
-from ..targets.loading import load
+from ..targets.loading import loaded
 
 
 def dump(file: Path, flags: Flags) -> str:
@@ -28,7 +28,9 @@ def dump(file: Path, flags: Flags) -> str:
 
 
 def _model(options: Options) -> tuple[bytes, str]:
-    out = options.out or Path(load(options.target).out)  # Libraries are relative to it.
+    if not (out := options.out):  # Libraries are relative to it.
+        with loaded(options.target) as target:
+            out = Path(target.out)
     selection = catalog.build(replace(options, out=out))
     model = {"tensorflow": selection.tensorflow, "ops": selection.ops}
     text = json.dumps(plain(model), indent=2, sort_keys=True)

@@ -3,8 +3,8 @@
 import importlib
 import runpy
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from .. import depfile
@@ -16,18 +16,26 @@ GROUP = "genop.targets"
 BUILT_IN_NAMES = "genop", "tensorflow", "markdown", "go", "templates"
 
 
-def load(target: str | Path | Target) -> Target:
+@contextmanager
+def loaded(target: str | Path | Target) -> Iterator[Target]:
+    """Yield a target. Within the block, its functions can import their neighbours."""
+    source: AbstractContextManager[object]
     if isinstance(target, Target):
-        return target
-    found = _from_file(target) if isinstance(target, Path) else _by_name(target)
-    if not isinstance(found, Target):
-        raise GenopError(f"{target} must define TARGET = genop.Target(...)")
-    return found
+        source = nullcontext(target)
+    elif isinstance(target, Path):
+        source = _from_file(target)
+    elif target in BUILT_IN_NAMES:
+        source = nullcontext(importlib.import_module(f".{target}", __package__).TARGET)
+    else:
+        source = _from_entry_point(target)
+    with source as found:
+        if not isinstance(found, Target):
+            raise GenopError(f"{target} must define TARGET = genop.Target(...)")
+        yield found
 
 
-def _by_name(name: str) -> object:
-    if name in BUILT_IN_NAMES:
-        return importlib.import_module(f".{name}", __package__).TARGET
+@contextmanager
+def _from_entry_point(name: str) -> Iterator[object]:
     from importlib.metadata import entry_points
 
     installed = entry_points(group=GROUP)
@@ -46,19 +54,25 @@ def _by_name(name: str) -> object:
     [point] = points.values()
     with users_code(f"the target {name!r}, which is {point.value}"):
         found = point.load()
+    yield getattr(found, "TARGET", found)
     package = point.module.partition(".")[0]
-    depfile.record(
-        *_files_of(n for n in [*sys.modules] if n.partition(".")[0] == package)
-    )
-    return getattr(found, "TARGET", found)
+    for module in [*sys.modules]:
+        if module.partition(".")[0] == package:
+            depfile.record(*filter(Path.is_file, _sources(module)))
 
 
-def _from_file(path: Path) -> object:
+@contextmanager
+def _from_file(path: Path) -> Iterator[object]:
     if not path.is_file():
         raise GenopError(f"the target {path} does not exist")
     depfile.record(path)
-    with users_code(path), _importing_from(path.resolve().parent):
-        return runpy.run_path(str(path), run_name="genop_target").get("TARGET")
+    with _importing_from(folder := path.resolve().parent):
+        with users_code(path):
+            found = runpy.run_path(str(path), run_name="genop_target").get("TARGET")
+        # Last from now on, so that no neighbour hides a module that genop imports.
+        sys.path.remove(str(folder))
+        sys.path.append(str(folder))
+        yield found
 
 
 @contextmanager
@@ -67,23 +81,25 @@ def _importing_from(folder: Path) -> Iterator[None]:
 
     Another plug-in's may have the same names. Bytecode would litter the user's folder.
     """
-    before, writes_none = {*sys.modules}, sys.dont_write_bytecode
+    modules, path, writes_none = {*sys.modules}, [*sys.path], sys.dont_write_bytecode
     sys.path.insert(0, str(folder))
     sys.dont_write_bytecode = True
     importlib.invalidate_caches()
     try:
         yield
     finally:
-        sys.dont_write_bytecode = writes_none
-        sys.path.remove(str(folder))
-        for name in sys.modules.keys() - before:
+        imported = {name: _sources(name) for name in sys.modules.keys() - modules}
+        sys.path[:], sys.dont_write_bytecode = path, writes_none
+        for name, sources in imported.items():
             top = folder / name.partition(".")[0]
-            for file in _files_of([name]):
-                if file == top.with_suffix(".py") or file.is_relative_to(top):
-                    depfile.record(file)
-                    del sys.modules[name]
+            for source in sources:
+                if source == top.with_suffix(".py") or source.is_relative_to(top):
+                    depfile.record(*filter(Path.is_file, [source]))
+                    sys.modules.pop(name, None)
 
 
-def _files_of(modules: Iterable[str]) -> list[Path]:
-    files = (getattr(sys.modules[name], "__file__", None) for name in modules)
-    return [Path(file) for file in files if file]
+def _sources(module: str) -> list[Path]:
+    """Return a module's file, or the folders of a package without an `__init__.py`."""
+    attributes = getattr(sys.modules[module], "__dict__", {})
+    file = attributes.get("__file__")
+    return [Path(each) for each in ([file] if file else attributes.get("__path__", ()))]

@@ -189,6 +189,26 @@ def test_a_recipe_regenerates_after_a_change_and_not_otherwise(
     assert b"Late" in files["ops.h"] and b"Edited" in files["ops.h"] and "new" in files
 
 
+def test_a_depfile_has_the_folders_where_an_override_could_appear(generate, tmp_path):
+    for name, text in {
+        "lang/target.py": "import genop\nTARGET = genop.Target('lang')",
+        "lang/extra/a.jinja": "{% include 'parts/deep/body.jinja' %}",
+        "lang/parts/deep/body.jinja": "",
+        "mine/parts/README": "",
+    }.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    generate("--target", "lang/target.py", "--templates", "mine", "--depfile", "a.d")
+    assert tmp_path / "mine" / "parts" in inputs("a.d")
+
+
+def test_a_goal_from_the_settings_is_relative(cli, settings, tmp_path, monkeypatch):
+    (tmp_path / "below").mkdir()
+    monkeypatch.chdir("below")
+    cli("generate", "go", "--depfile", "a.d")
+    assert Path("a.d").read_text().startswith("../op/_manifest.json:")
+
+
 def test_a_name_that_make_cannot_read_is_refused(generate, tmp_path):
     failed = generate("--out", "a;b", "--depfile", "a.d", status=2)
     assert "Make has no way to name" in failed.stderr and os.listdir() == ["ops.pbtxt"]

@@ -96,6 +96,25 @@ def test_each_plug_in_imports_its_own_neighbours(cli, plug_in, tmp_path, monkeyp
     assert "output of '../../one/target.py'" in swapped
 
 
+@pytest.mark.parametrize("is_late", [False, True])
+@pytest.mark.parametrize("package", ["lib/__init__.py", "lib/README"])
+def test_each_plug_in_has_its_own_neighbours(cli, plug_in, tmp_path, package, is_late):
+    early = "" if is_late else "from lib import naming\n"
+    code = early + "def view(_):\n    from lib import naming\n    return vars(naming)"
+    settings = "[tool.genop]\nops = 'ops.pbtxt'\n"
+    for name in "java", "kotlin":
+        files = {"lib/naming.py": f"word = {name!r}", "extra/a.jinja": "{{ word }}"}
+        plug_in("view=view", code, files | {package: ""}, folder=name)
+        settings += f"outputs.{name}.target = '{name}/target.py'\n"
+        settings += f"outputs.{name}.out = 'out/{name}'\n"
+    (tmp_path / "pyproject.toml").write_text(settings)
+    cli("generate", "--depfile", "a.d")
+    for name in "java", "kotlin":
+        assert (tmp_path / "out" / name / "a").read_text() == name
+        assert f"{name}/lib/naming.py" in (tmp_path / "a.d").read_text()
+    assert "lib" not in sys.modules and not [*tmp_path.rglob("__pycache__")]
+
+
 @pytest.mark.parametrize("value", ["lang_target", "lang_target:TARGET"])
 def test_an_entry_point(generate, tmp_path, monkeypatch, value):
     (info := tmp_path / "site" / "lang-1.0.dist-info").mkdir(parents=True)

@@ -138,6 +138,8 @@ def test_no_text_ends_a_block_comment_or_opens_another(text):
         "X ~ ''",
         "[X]",
         "[X] | join",
+        "'true' if X else 'false'",
+        "X or 0",
         "'%s' % X",
         "'{}'.format(X)",
         *(f"X | {name}" for name in ("literal", "quote", "string", "int", "float")),
@@ -149,6 +151,13 @@ def test_no_default_is_not_a_value(render, use):
     error = render({"a": text}, status=2).stderr
     assert "a.jinja:1: NO_DEFAULT is not a value" in error and "the op Scale" in error
     render({"a": text.replace("op.attrs", "op.attrs if a.default != NO_DEFAULT")})
+
+
+@pytest.mark.parametrize(
+    "use", ["nmae | literal", "[nmae]", "ops | map(attribute='nmae') | list"]
+)
+def test_an_undefined_name_is_never_text(render, use):
+    assert "'nmae'" in render({"a": f"{{{{ {use} }}}}"}, status=2).stderr
 
 
 def test_the_model_has_deprecations_flags_and_endpoints(render, tmp_path):
