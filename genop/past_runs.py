@@ -18,6 +18,7 @@ from genop_runtime import Error
 from genop_runtime._binding.c import library
 
 from . import cache, depfile
+from .emit import blacken
 from .emit.publish import Output
 from .emit.style import Style
 from .manifest import Manifest, digest
@@ -89,7 +90,7 @@ def _key(target: Target, options: Options, out: Path) -> str | None:
         libraries = options.ops or library.locate().path, library.wheel_folder()
     except Error:
         return None
-    style = target.is_python and Style.of(out)
+    style = target.is_python and (Style.of(out), blacken.version())
     python = sys.version, sys.path[1:], __file__  # The first depends on the command.
     return ascii((options, Path.cwd(), out.resolve(), libraries, style, python))
 

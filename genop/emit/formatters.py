@@ -22,7 +22,8 @@ from ..workers import core_count
 
 _SHOWN = 2000  # Characters of a failed command's output.
 _SPACE = b" \t\r\n"
-_HUNK = re.compile(rb"@@ -\d+(,\d+)? \+\d+(,\d+)? @@")
+_DIFF_MARKS = [rb"@@ -\d+(,\d+)? \+\d+(,\d+)? @@"], [rb"(?m)^-", rb"(?m)^\+"]
+"""A diff has a hunk's header, or else both removed and added lines."""
 
 
 def format_matching(
@@ -98,13 +99,19 @@ def _fault(name: str, before: bytes, after: bytes, unread: bytes) -> str | None:
         return "printed nothing"
     if unread:
         return "did not read its input"
-    if _HUNK.search(after) and not _HUNK.search(before):
+    if any(all(_gained(mark, before, after) for mark in x) for x in _DIFF_MARKS):
         return "printed a diff"
+    if _gained(b"\x1b", before, after):
+        return "printed a report in colour"
     if 2 * len(after.translate(None, _SPACE)) < len(before.translate(None, _SPACE)):
         return "printed less than half of the file"
     if name.endswith((".py", ".pyi")) and not _is_python(after) and _is_python(before):
         return "printed what is not Python"
     return None
+
+
+def _gained(pattern: bytes, before: bytes, after: bytes) -> bool:
+    return bool(re.search(pattern, after) and not re.search(pattern, before))
 
 
 def _is_python(source: bytes) -> bool:

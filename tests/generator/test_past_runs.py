@@ -9,6 +9,7 @@ import pytest
 
 from genop import past_runs, pipeline
 from genop.cache import VARIABLE
+from genop.emit import blacken
 from genop.ops import sources
 from genop_runtime._binding.c import library
 from tests.generator.conftest import OPS
@@ -70,6 +71,12 @@ def test_it_sees_any_change(generate, drafts, change):
     CHANGES[change]()
     for _ in range(2):
         assert "Out of date" in generate(*FLAGS, "--check", status=1).stdout
+
+
+def test_it_sees_a_new_black_that_no_run_imported(generate, drafts, monkeypatch):
+    generate(*FLAGS)
+    monkeypatch.setattr(blacken, "version", lambda: "99")
+    assert "_manifest.json" in generate(*FLAGS, "--check", status=1).stdout
 
 
 def test_it_sees_another_library(cli, drafts, tmp_path, monkeypatch):

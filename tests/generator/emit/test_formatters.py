@@ -61,6 +61,8 @@ def test_a_setting_runs_in_the_folder_of_its_file(cli, tmp_path, monkeypatch):
         ("cat pkg/scale.md", "`cat pkg/scale.md` did not read its input"),
         ("wc", "printed less than half of the file"),
         ("sh -c 'diff -u /dev/null -; true'", "printed a diff"),
+        ("sed -e 's/^/-/p' -e 's/^-/+/'", "printed a diff"),
+        (r"sed 's/^/\x1b[31m/'", "printed a report in colour"),
         ("'open", "no closing quotation"),
         (" ", "not of the form GLOB=COMMAND"),
     ],
