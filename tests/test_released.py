@@ -7,6 +7,7 @@ looked up by its public path, and additions are allowed.
 import builtins
 import importlib
 import inspect
+import io
 import pickle
 import tomllib
 from inspect import Parameter
@@ -21,7 +22,7 @@ import genop_runtime as rt
 from genop.cli import main
 from genop_runtime._toolkit.formats.meta_graphs import VariableSpec
 from genop_runtime._toolkit.formats.specs import CompositeSpec
-from tests.support import FIXTURES, ROOT
+from tests.support import FIXTURES, ROOT, python
 
 RELEASED = FIXTURES / "released"
 SURFACE = tomllib.loads((RELEASED / "surface.toml").read_text())
@@ -269,6 +270,22 @@ def specs():
 def test_the_specs_of_composites_and_variables_load():
     """Written by release 1.0, and never regenerated."""
     assert pickle.loads((FIXTURES / "specs.pickle").read_bytes()) == specs()
+
+
+def test_a_pickle_loads_before_the_runtime_is_imported():
+    names = {}
+
+    class Recording(pickle.Unpickler):
+        def find_class(self, module, name):
+            names[module] = name
+            return super().find_class(module, name)
+
+    for path in FIXTURES.rglob("*.pickle"):
+        Recording(io.BytesIO(path.read_bytes())).load()
+    ours = {m: name for m, name in names.items() if m.startswith("genop_runtime")}
+    assert {"genop_runtime._c.devices", "genop_runtime.protos.specs"} < ours.keys()
+    for module, name in ours.items():
+        python(rf"import pickle; pickle.loads(b'c{module}\n{name}\n.')")
 
 
 def test_a_new_pickle_names_no_private_module():

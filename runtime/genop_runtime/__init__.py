@@ -88,6 +88,7 @@ else:
             _class.__module__ = __name__
     for _name in (
         *("_config", "_devices", "_shapes", "dtypes", "errors", "registry"),
-        *("_c.devices", "_models.composites", "protos.models", "protos.specs"),
+        *("_c", "_c.devices", "_models", "_models.composites"),
+        *("protos", "protos.models", "protos.specs"),
     ):
         _sys.modules[f"{__name__}.{_name}"] = _sys.modules[__name__]
