@@ -205,8 +205,8 @@ def _weights(ys: object, grad_ys: object) -> Sequence[object] | None:
     if any(isinstance(each, Mapping) for each in items):
         try:
             return flatten_like(ys, grad_ys)
-        except (LookupError, TypeError):
-            raise ArgumentTypeError("grad_ys must have the results' keys") from None
+        except Error as error:
+            raise error.within("grad_ys must match the results") from None
     weights = grad_ys if isinstance(grad_ys, list | tuple) else [grad_ys]
     if isinstance(ys, Tensor) and not all(isinstance(w, Tensor) for w in weights):
         return [grad_ys]  # A single y has a single weight, which may be a list.

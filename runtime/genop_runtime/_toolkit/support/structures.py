@@ -1,11 +1,14 @@
 """The dicts among a callable's arguments and results, and their shapes."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import repeat
+from contextlib import suppress
+from itertools import pairwise, repeat
 
-from ..._binding import Shape
+from ..._binding import Shape, Tensor
+from ..._binding.base.errors import ArgumentTypeError
 from ..._binding.op_defs.attrs import as_list
 from ..._binding.values.host import Value
+from ..._binding.values.nests import flatten
 
 
 def as_arguments(value: object) -> Sequence[object]:
@@ -17,8 +20,13 @@ def flatten_like(model: object, nest: Value) -> list[Value]:
     """Return the leaves of `nest`, with each dict's in the order of `model`'s keys."""
     if not isinstance(model, list | tuple | Mapping):
         return [nest]
-    items = model.items() if isinstance(model, Mapping) else enumerate(model)
-    return [leaf for key, item in items for leaf in flatten_like(item, nest[key])]
+    if isinstance(model, Mapping):
+        if not (isinstance(nest, Mapping) and nest.keys() == model.keys()):
+            raise ArgumentTypeError(f"expected a dict with the keys {[*model]}")
+        model, nest = [*model.values()], [nest[key] for key in model]
+    if not (isinstance(nest, list | tuple) and len(nest) == len(model)):
+        raise ArgumentTypeError(f"expected a list of {len(model)}")
+    return [leaf for pair in zip(model, nest) for leaf in flatten_like(*pair)]
 
 
 def flatten_dicts(items: Iterable[object]) -> list[Value]:
@@ -26,15 +34,26 @@ def flatten_dicts(items: Iterable[object]) -> list[Value]:
 
     Lists stay, since they can be host values.
     """
-    return [
-        leaf
-        for item in items
-        for leaf in (
-            flatten_dicts(item[key] for key in sorted(item))
-            if isinstance(item, Mapping)
-            else [item]
-        )
-    ]
+    leaves = []
+    for item in items:
+        if isinstance(item, Mapping):
+            leaves += flatten_dicts(item[key] for key in _sorted_keys(item))
+        elif len({x.dtype for x in flatten(item) if isinstance(x, Tensor)}) > 1:
+            raise ArgumentTypeError(
+                "a list or tuple within the values becomes one tensor, so it needs "
+                "one dtype: use a dict"
+            )
+        else:
+            leaves.append(item)
+    return leaves
+
+
+def _sorted_keys(item: Mapping[Value, object]) -> list[object]:
+    with suppress(TypeError):
+        keys = sorted(item)
+        if all(a < b for a, b in pairwise(keys)):
+            return keys
+    raise ArgumentTypeError(f"a dict's keys must have an order, and {[*item]} do not")
 
 
 def unflatten_dicts(items: Iterable[object], leaves: Iterable[object]) -> list[Value]:

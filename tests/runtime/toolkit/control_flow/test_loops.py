@@ -215,6 +215,18 @@ def test_a_for_that_would_not_end_is_refused(scope, bounds):
         evaluate(scope, ops.for_(scope, *bounds, [0], same))
 
 
+def test_a_loop_variable_is_never_converted_or_swapped(scope):
+    mixed = scope.constant(1.5), scope.constant(2**24 + 1)
+    for variables, message in [
+        ({"state": mixed}, "one dtype"),
+        ([0, mixed], "one dtype"),
+        ({0: 1, "a": 2}, "must have an order"),
+        ({frozenset("a"): 1, frozenset("b"): 2}, "must have an order"),
+    ]:
+        with pytest.raises(rt.ArgumentTypeError, match=message):
+            rt.while_loop(scope, lambda s, *_: False, lambda s, *x: x, variables)
+
+
 def test_dicts_as_loop_variables(scope):
     def step(s, state):
         return {"sums": {"x": state["sums"]["x"] + 1}, "i": state["i"] + 1}

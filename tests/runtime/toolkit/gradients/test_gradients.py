@@ -90,6 +90,15 @@ def test_a_single_y_takes_a_single_weight(s):
     assert evaluate(s, gradient).tolist() == [[-1, -2]]
 
 
+@pytest.mark.parametrize(
+    "weights",
+    [[[10.0, 1.0], 1.0], [{1: 1.0, 0: 1.0}, 1.0, 5.0], [{1: 1.0, 0: 1.0, 2: 1.0}, 1.0]],
+)
+def test_weights_need_the_structure_of_dict_results(scope, weights):
+    with pytest.raises(rt.ArgumentTypeError, match="must match the results"):
+        rt.value_and_gradients(scope, lambda s, x: [{1: x, 0: -x}, x], [1.0], weights)
+
+
 def test_dicts_as_arguments_and_results(scope):
     def f(s, p):
         return {"y": p["w"].read(s) * p["x"], "z": p["x"] ** 2}
@@ -104,7 +113,7 @@ def test_dicts_as_arguments_and_results(scope):
         (session := rt.Session(scope.graph)).initialize()
         found = session.run(found)
     assert list(map(float, found)) == [43, 2, 7]
-    with pytest.raises(rt.ArgumentTypeError, match="results' keys"):
+    with pytest.raises(rt.ArgumentTypeError, match="must match the results"):
         rt.value_and_gradients(scope, f, given, {"y": 1.0})
 
 
