@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 _HEADER = '''# Generated from genop.proto by `make bindings`. Do not edit.
 """Element types: one class each for annotations, and its one instance for values."""
 
+from typing import Any
+
 import numpy as np
 
 from .dtype import DType, Number, Real
@@ -28,13 +30,13 @@ _DESCRIPTIONS = {
 _SUFFIXES = {"b11": ", a bias of 11", "fn": ", no infinity", "uz": " or -0"}
 _BASES = {
     r"(float\d+)": r"Real[np.\1, float]",
-    r"bfloat16": "Real[np.generic, float]",
+    r"bfloat16": "Real[Any, float]",
     r"(u?int(8|\d\d))": r"Real[np.\1, int]",
     r"(complex\d+)": r"Number[np.\1, complex]",
     r"q(.*)": r"DType[np.\1]",
     "bool": "DType[np.bool_]",
     "string": "DType[np.object_]",
-    ".*": "DType[np.generic]",
+    ".*": "DType[Any]",
 }
 _SETS = {
     "FLOATING": "b?float",

@@ -1,6 +1,8 @@
 # Generated from genop.proto by `make bindings`. Do not edit.
 """Element types: one class each for annotations, and its one instance for values."""
 
+from typing import Any
+
 import numpy as np
 
 from .dtype import DType, Number, Real
@@ -82,7 +84,7 @@ class Float16(Real[np.float16, float]):
     """An IEEE float of 16 bits."""
 
 
-class BFloat16(Real[np.generic, float]):
+class BFloat16(Real[Any, float]):
     """A float of 16 bits, with the range of float32."""
 
 
@@ -162,51 +164,51 @@ class QUInt16(DType[np.uint16]):
     """A quantized unsigned integer of 16 bits."""
 
 
-class Float8E5M2(DType[np.generic]):
+class Float8E5M2(DType[Any]):
     """A float of 8 bits, with 5 exponent bits."""
 
 
-class Float8E4M3FN(DType[np.generic]):
+class Float8E4M3FN(DType[Any]):
     """A float of 8 bits, with 4 exponent bits, no infinity."""
 
 
-class Float8E4M3FNUZ(DType[np.generic]):
+class Float8E4M3FNUZ(DType[Any]):
     """A float of 8 bits, with 4 exponent bits, no infinity or -0."""
 
 
-class Float8E4M3B11FNUZ(DType[np.generic]):
+class Float8E4M3B11FNUZ(DType[Any]):
     """A float of 8 bits, with 4 exponent bits, a bias of 11, no infinity or -0."""
 
 
-class Float8E5M2FNUZ(DType[np.generic]):
+class Float8E5M2FNUZ(DType[Any]):
     """A float of 8 bits, with 5 exponent bits, no infinity or -0."""
 
 
-class Float4E2M1FN(DType[np.generic]):
+class Float4E2M1FN(DType[Any]):
     """A float of 4 bits, with 2 exponent bits, no infinity."""
 
 
-class Int4(DType[np.generic]):
+class Int4(DType[Any]):
     """A signed integer of 4 bits."""
 
 
-class UInt4(DType[np.generic]):
+class UInt4(DType[Any]):
     """An unsigned integer of 4 bits."""
 
 
-class Int2(DType[np.generic]):
+class Int2(DType[Any]):
     """A signed integer of 2 bits."""
 
 
-class UInt2(DType[np.generic]):
+class UInt2(DType[Any]):
     """An unsigned integer of 2 bits."""
 
 
-class Resource(DType[np.generic]):
+class Resource(DType[Any]):
     """An opaque handle to state, such as a variable or a table."""
 
 
-class Variant(DType[np.generic]):
+class Variant(DType[Any]):
     """An opaque C++ value, such as a dataset or a tensor list."""
 
 

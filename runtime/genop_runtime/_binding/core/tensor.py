@@ -22,6 +22,7 @@ from typing import (
     overload,
 )
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ..base import dtypes
@@ -154,10 +155,9 @@ class Tensor(ImmutableCWrapper, Generic[T]):
         def _fetched(self: Of[DType[S]], value: NDArray[S]) -> NDArray[S]: ...
         def _fetched(self, value: Any) -> Any: ...
 
-    else:  # If they saw this, checkers would take `array * tensor` for an array.
-
-        def __array__(self, dtype: object = None, copy: bool | None = None) -> Value:
-            return self.numpy()
+    # With a narrower type, checkers would take `array * tensor` for an array.
+    def __array__(self, dtype: Any = None, copy: Any = None) -> NDArray[np.generic]:
+        return np.asarray(self.numpy())
 
     def __bool__(self) -> bool:
         return bool(self._item())

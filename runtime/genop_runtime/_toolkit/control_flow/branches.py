@@ -1,7 +1,7 @@
 """`cond`: running one of two branches."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar, TypeVarTuple, overload
+from typing import Any, TypeVar, TypeVarTuple, overload
 
 import numpy as np
 
@@ -78,7 +78,7 @@ def cond(
     false_fn: Callable[[Scope], list[object]],
     *,
     name: str | None = None,
-) -> list[Tensor]: ...
+) -> list[Any]: ...
 @overload
 def cond(
     scope: Scope,
@@ -87,7 +87,7 @@ def cond(
     false_fn: Callable[[Scope], dict[Key, object]],
     *,
     name: str | None = None,
-) -> dict[Key, Tensor]: ...
+) -> dict[Key, Any]: ...
 def cond(
     scope: Scope,
     pred: Predicate,

@@ -6,6 +6,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, TypedDict, TypeVar, Unpack, overload
 
+from ..._binding.base.dtype import Number
+from ..._binding.base.dtypes import Bool
 from ..._binding.running.steps import Feeds, Fetch, Fetches
 from ..._binding.values.static_types import Fetched
 
@@ -14,6 +16,13 @@ B = TypeVar("B")
 C = TypeVar("C")
 D = TypeVar("D")
 Key = TypeVar("Key")
+
+
+class _Numbers(Fetched[A], Protocol):
+    """No operation or string, whose type pyright would give to its neighbours."""
+
+    @property
+    def dtype(self) -> Number | Bool: ...
 
 
 class _NamedTuple(Protocol):
@@ -66,21 +75,21 @@ class TypedRuns:
         @overload
         def run(
             self,
-            fetches: tuple[Fetched[A], ...],
+            fetches: tuple[_Numbers[A], ...],
             feeds: Feeds | None = None,
             **options: Unpack[_Options],
         ) -> tuple[A, ...]: ...
         @overload
         def run(
             self,
-            fetches: Sequence[Fetched[A]],
+            fetches: Sequence[_Numbers[A]],
             feeds: Feeds | None = None,
             **options: Unpack[_Options],
         ) -> list[A]: ...
         @overload
         def run(
             self,
-            fetches: Mapping[Key, Fetched[A]],
+            fetches: Mapping[Key, _Numbers[A]],
             feeds: Feeds | None = None,
             **options: Unpack[_Options],
         ) -> dict[Key, A]: ...
