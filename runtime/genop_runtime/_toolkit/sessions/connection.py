@@ -18,8 +18,8 @@ class PatientConnection(Connection):
         super().__init__(graph, config, target)
         self.is_remote = bool(target)
         self._extending = threading.Lock()
-        self.unfinished: Job[Any] | None = None
-        """An abandoned call that later runs must wait for."""
+        self.unfinished: tuple[Job[Any], float] | None = None
+        """An abandoned call that writes, and until when later runs wait for it."""
         self.watched: Sequence[Job[Any]] = ()
         """The calls that have used the watchdog since it was last known to be idle."""
 

@@ -8,7 +8,9 @@ a timeout it does so only if no value can make it slow, as the shape given to Fi
 
 The C API cannot cancel one run, but a node that fails does: TensorFlow then ends the
 run's loops and waits. So a step that may wait runs a watchdog, which fails on request.
-Other ops go on to the end of the step. If those write, later runs wait for them.
+Other ops go on to the end of the step. If those write, later runs that use variables
+wait for them. A run that was not cancelled may never end, so that wait is limited.
+After it they can still read, and a write is refused.
 
 TensorFlow reports a run's first error, and one inside a function ends the watchdog's
 wait before it arrives itself. Such a step is run again alone, to get that error. So a
@@ -21,16 +23,18 @@ each step that cannot wait runs its ops in its own worker.
 import re
 from collections.abc import Callable, Collection
 from functools import partial
+from math import inf, prod
 from sys import getsizeof
 from time import monotonic
 
-from ..._binding.base.errors import DeadlineExceededError
+from ..._binding.base.errors import DeadlineExceededError, FailedPreconditionError
 from ..._binding.c.jobs import Job, can_be_interrupted, needs_job, patiently
 from ..._binding.c.process import is_stateful
 from ..._binding.c.tf_run import RunOptions
 from ..._binding.c.tf_session import CSession
 from ..._binding.values.host import Value
 from ..._binding.values.op_traits import may_wait
+from ..._binding.values.shapes import MAX_RANK
 from ..support.op_kinds import ASSERTIONS, CALL_DTYPE_ATTRS, READ_ONLY
 from .connection import PatientConnection
 from .grappler import GrapplerSession
@@ -39,7 +43,10 @@ from .subgraphs import Subgraph, has_fixed_size
 _IS_REPEATABLE = re.compile(r"VarHandleOp|HashTable|^Random").search
 _may_write = re.compile(r"Assign|Apply|Scatter|Table(Insert|Import|Remove)").search
 """Whether an op may change a variable or a table."""
+_uses_variables = re.compile(r"Var|Table").search
 _QUICK_SECONDS = 0.05
+_ENDLESS_SECONDS = 10
+"""How long to wait for an abandoned run that may never end."""
 _GRACE_SECONDS = 0.2
 """How long TensorFlow may take to report a timeout, or to end a cancelled run."""
 
@@ -76,7 +83,7 @@ class PreparedStep:
         connection, size = self._connection, 0
         if not self._has_fixed_size:
             for value in values:
-                size += getattr(value, "nbytes", 0) or getsizeof(value)
+                size += getattr(value, "nbytes", 0) or _size_of(value)
         if (
             size >= self._quick_size
             or _abandoned
@@ -99,10 +106,8 @@ class PreparedStep:
             spent = monotonic() - start - _GRACE_SECONDS
             return options.timeout and float(options.timeout) - spent
 
-        if earlier := connection.unfinished:
-            if not earlier.wait(time_left()):
-                raise DeadlineExceededError("an interrupted run has not ended yet")
-            connection.unfinished = None
+        if connection.unfinished and any(map(_uses_variables, self._step.op_types)):
+            self._wait_for_writes(*connection.unfinished, time_left())
         _abandoned.difference_update([x for x in [*_abandoned] if not x.is_running])
         if not self._has_its_nodes:
             connection.extend(time_left())
@@ -115,6 +120,20 @@ class PreparedStep:
         if is_bounded and monotonic() - start < _QUICK_SECONDS:
             self._quick_size = max(self._quick_size, 4 * size + 1024)
         return results
+
+    def _wait_for_writes(
+        self, earlier: Job[list[Value]], deadline: float, timeout: float | None
+    ) -> None:
+        patience = deadline - monotonic()
+        if earlier.wait(min(patience, inf if timeout is None else timeout)):
+            self._connection.unfinished = None
+        elif monotonic() < deadline:
+            raise DeadlineExceededError("an interrupted run has not ended yet")
+        elif any(map(_may_write, self._step.op_types)):
+            raise FailedPreconditionError(
+                "an interrupted run has not ended, and could overwrite what this one "
+                "writes: wait for it, or close the session"
+            )
 
     def _supervise(
         self,
@@ -139,21 +158,36 @@ class PreparedStep:
             if watchdog:
                 connection.watched = [job]
             results = job.start().result(time_left())
-        except BaseException:
+        except BaseException as error:
             if job.is_running and watchdog:
                 cancel = Job(partial(watchdog.cancel, session))
                 connection.watched = [job, cancel]
                 cancel.start()
                 job.wait(_GRACE_SECONDS)
-            elif job.is_running and not (self._may_wait or connection.is_remote):
-                if any(map(_may_write, self._step.op_types)):
-                    connection.unfinished = job
+            if job.is_running and any(map(_may_write, self._step.op_types)):
+                is_cancelled = watchdog or isinstance(error, DeadlineExceededError)
+                may_go_on = connection.is_remote or (
+                    self._may_wait and not is_cancelled
+                )
+                patience = _ENDLESS_SECONDS if may_go_on else inf
+                connection.unfinished = job, monotonic() + patience
             if job.is_running and not connection.is_remote:
                 _abandoned.add(job)
             raise
         if watchdog:
             connection.watched = ()
         return results
+
+
+def _size_of(value: object) -> int:
+    """Estimate the bytes in a feed that is no array."""
+    count = 1
+    for _ in range(MAX_RANK):  # A list may hold itself.
+        if not (isinstance(value, list | tuple) and value):
+            break
+        count, value = count * len(value), value[0]
+    elements = prod(x or 1 for x in getattr(value, "shape", None) or ())
+    return count * max(getsizeof(value), 4 * elements)
 
 
 def _can_be_watched(op_types: Collection[str]) -> bool:

@@ -9,6 +9,8 @@ import signal
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
@@ -78,6 +80,7 @@ def test_an_interrupted_loop_stops():
 
 @isolated
 def test_a_loop_with_effects_is_left_until_the_session_closes():
+    interrupts._ENDLESS_SECONDS = 0.1
     s = rt.Scope()
     v = rt.Variable(s, 0.0)
     [y] = rt.while_loop(
@@ -87,6 +90,8 @@ def test_a_loop_with_effects_is_left_until_the_session_closes():
         session.initialize()
         interrupt(lambda: session.run(y))
         assert session.variables["Variable"] > 0
+        with pytest.raises(rt.FailedPreconditionError, match="could overwrite"):
+            session.variables["Variable"] = 0
     wait_for_workers()
 
 
@@ -135,6 +140,42 @@ def workers(monkeypatch):
     return started
 
 
+def after_a_dequeue(s):
+    queue = ops.fifo_queue_v2(s, [rt.int32])
+    after = s.with_control_dependencies(ops.queue_enqueue_v2(s, queue, [1]))
+    return ops.queue_dequeue_v2(after, queue, [rt.int32])[0]
+
+
+def check_that_later_writes_win(first, is_timeout, pipe):
+    s = rt.Scope()
+    v, session = rt.Variable(s, 0), rt.Session(s.graph)
+    session.initialize()
+    blocked = ops.write_file(s.with_control_dependencies(first(s)), pipe, "")
+    write, later = v.assign(s.with_control_dependencies(blocked), 1), v.assign(s, 2)
+    threading.Thread(target=pipe.read_text).start()
+    session.run(write)  # So that the next run soon gets as far as the pipe.
+    if is_timeout:
+        with pytest.raises(rt.DeadlineExceededError):
+            session.run(write, timeout=0.3)
+    else:
+        interrupt(lambda: session.run(write))
+    with pytest.raises(rt.DeadlineExceededError, match="has not ended"):
+        session.run(later, timeout=0.05)
+    assert session.run(ops.neg(s, 1)) == -1
+    pipe.read_text()
+    session.run(later)
+    assert session.run(v.read(s)) == 2
+
+
+@isolated
+def test_no_abandoned_write_lands_on_a_later_one():
+    for first in after_a_dequeue, lambda s: count_to(s, 2):
+        for is_timeout in False, True:
+            with TemporaryDirectory() as folder:
+                os.mkfifo(pipe := Path(folder, "pipe"))
+                check_that_later_writes_win(first, is_timeout, pipe)
+
+
 def in_a_function(s, x):
     body = rt.function(lambda s, x: ops.range(s, 0.0, x, 1.0), [rt.float32])
     return ops.partitioned_call(s, [x], [rt.float32], body)[0]
@@ -168,9 +209,11 @@ def test_a_timeout_holds_after_quick_runs(s, workers, build, value, shape, may_b
     [
         (rt.float32, None, np.ones(1, np.float32), np.ones(10_000, np.float32)),
         (rt.float32, None, [1.0], [1.0] * 10_000),
+        (rt.float32, None, [[1.0]], [[1.0] * 10_000]),
+        (rt.float32, None, [np.ones(1)], [np.ones(10_000)]),
         (rt.string, [], b"a", b"a" * 10_000),
     ],
-    ids=["array", "list", "bytes"],
+    ids=["array", "list", "nested list", "list of arrays", "bytes"],
 )
 def test_a_much_larger_feed_can_be_interrupted(s, workers, dtype, shape, small, large):
     x = ops.placeholder(s, dtype, shape=shape)
@@ -215,6 +258,7 @@ def test_the_watchdog_hides_no_error(s):
 
 @isolated
 def test_abandoned_loops_block_no_other_run():
+    interrupts._ENDLESS_SECONDS = 0.1
     s = rt.Scope()
     n, v = ops.placeholder(s, rt.int32, shape=[]), rt.Variable(s, 0)
 
