@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from functools import cache, partial
+from typing import NamedTuple
 
 from ..._binding import Operation, Tensor, op_def, protos
 from ..._binding.base.traversal import reachable
 from ..._binding.c.tf_graph import Node, node_def_of, type_of
 from ..._binding.graphs.state import GraphState
 from ..._binding.protos.graph_defs import function_attrs
+from ..support.markers import REREAD
 from .function import GraphFunction, find_function
 
 
@@ -20,12 +22,14 @@ def predecessors(op: Operation, fed: Collection[Tensor] = ()) -> list[Operation]
 
 def op_types(state: GraphState, node: Node) -> set[str]:
     """Return the op type of `node`, and those in the functions that it calls."""
-    op_type = type_of(node)
-    has_library = state.traced or state.imported
-    if not (has_library and (state.has_function(op_type) or _takes_functions(op_type))):
-        return {op_type}
-    called = called_functions(state, protos.parse("NodeDef", node_def_of(node)))
-    return {op_type}.union(*map(_op_types_in, called)) - {f.name for f in called}
+    called = _functions_of(state, node)
+    inner = (_summary(function).op_types for function in called)
+    return {type_of(node)}.union(*inner) - {function.name for function in called}
+
+
+def holds_mark(state: GraphState, node: Node) -> bool:
+    """Whether a function that `node` calls has a gradient that rereads variables."""
+    return any(_summary(x).has_mark for x in _functions_of(state, node))
 
 
 def called_functions(state: GraphState, node: protos.NodeDef) -> set[GraphFunction]:
@@ -40,9 +44,23 @@ def _takes_functions(op_type: str) -> bool:
     return any("func" in attr.type for attr in op_def(op_type).attr)
 
 
-def _op_types_in(function: GraphFunction) -> set[str]:
-    if set not in function.cache:
+def _functions_of(state: GraphState, node: Node) -> set[GraphFunction]:
+    op_type = type_of(node)
+    has_library = state.traced or state.imported
+    if not (has_library and (state.has_function(op_type) or _takes_functions(op_type))):
+        return set()
+    return called_functions(state, protos.parse("NodeDef", node_def_of(node)))
+
+
+class _Summary(NamedTuple):
+    op_types: set[str]
+    has_mark: bool
+
+
+def _summary(function: GraphFunction) -> _Summary:
+    if _Summary not in function.cache:
         nodes = protos.parse("FunctionDef", function.definition).node_def
-        function.cache[set] = {node.op for node in nodes}
-    types: set[str] = function.cache[set]
-    return types
+        has_mark = any(REREAD in node.name for node in nodes)
+        function.cache[_Summary] = _Summary({node.op for node in nodes}, has_mark)
+    summary: _Summary = function.cache[_Summary]
+    return summary

@@ -14,7 +14,7 @@ from ..._binding.base import dtypes
 from ..._binding.base.dtype import from_code
 from ..._binding.base.errors import UnimplementedError
 from ..._binding.base.traversal import reachable
-from ..._binding.values.op_traits import ANONYMOUS, BRANCHES, CALLS, LOOPS
+from ..._binding.values.op_traits import ANONYMOUS, BRANCHES, CALLS, FILE_READERS, LOOPS
 from ..control_flow.function_bodies import BodyNode, BodyTensor, FunctionBody
 from ..support.markers import OVERRIDE
 from ..support.op_kinds import IDENTITIES, READ_ONLY
@@ -68,7 +68,8 @@ class DataflowBody(FunctionBody):
         for node in self.nodes_for(results):
             # XLA draws other numbers than a kernel does from the same seed.
             is_xla_random = node.is_compiled and _has_stateless_random(node)
-            if is_xla_random or (not nested_bodies(node) and _has_effects(node)):
+            may_differ = is_xla_random or node.type in FILE_READERS
+            if may_differ or (not nested_bodies(node) and _has_effects(node)):
                 raise UnimplementedError(
                     f"its body must be computed again, and {node.type} would not give "
                     f"the same result: compute it outside and pass it in, {BUILD_HINT}"

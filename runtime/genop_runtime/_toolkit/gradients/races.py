@@ -2,7 +2,8 @@
 
 The gradient reads the variable again, and a write can be added to the graph at any
 time. So a NoOp, which survives saving and editing, marks each such pair, and each new
-step is checked. See Note [Recomputation in the backward pass].
+step is checked. A body's own ops are in order, so for a mark within a body, the node
+that runs it is both of the pair. See Note [Recomputation in the backward pass].
 """
 
 from collections import defaultdict
@@ -30,25 +31,32 @@ def rereading(scope: Scope, call: Call) -> Scope:
     if y.scope.backend.is_eager:
         return scope
     if backend_of(y.graph).owner.root is None:
-        after: Scope = Scope(y.graph).with_control_dependencies(y)
-        return scope.with_control_dependencies(ops.no_op(after, name=REREAD))
-    if y.owner is not scope.backend.owner:
+        after: Scope = Scope(y.graph)
+    elif y.owner is scope.backend.owner:
+        after = scope
+    else:
         raise UnimplementedError(
             "take it in the body that has the op, not in a nested one"
         )
-    return scope.with_control_dependencies(y)  # A body's own ops are in order.
+    mark = ops.no_op(after.with_control_dependencies(y), name=REREAD)
+    return scope.with_control_dependencies(mark)
 
 
 def require_no_race(
     operations: Collection[Operation],
     marks: Sequence[Operation],
+    holders: Sequence[Operation],
     fed: Collection[Tensor],
 ) -> None:
-    """Raise unless each write comes before a marked call, or after its gradient."""
+    """Raise unless each write comes before a marked call, or after its gradient.
+
+    Args:
+        holders: The nodes whose functions have marks.
+    """
     sources = {op: predecessors(op, fed) for op in operations}
     pairs = [
         (mark, op) for mark in marks for op in mark.control_outputs if op in sources
-    ]
+    ] + [(op, op) for op in holders]
     # Each set of pairs is the bits of an int, so that one pass serves them all.
     precedes = defaultdict[Operation, int](int)
     follows = defaultdict[Operation, int](int)

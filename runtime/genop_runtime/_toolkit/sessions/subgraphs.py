@@ -10,7 +10,7 @@ from ..._binding.base.traversal import reachable
 from ..._binding.c.tf_graph import Node, name_of, type_of
 from ..._binding.running.steps import Step
 from ..._binding.values.op_traits import CONSTANTS, LOWERING_ATTRS
-from ..control_flow.dependencies import op_types
+from ..control_flow.dependencies import holds_mark, op_types
 from ..support.markers import REREAD
 
 
@@ -41,11 +41,13 @@ class Subgraph(Step):
         operation = self._backend.operation
         no_ops = (node for node in self.nodes if type_of(node) == "NoOp")
         marks = [operation(node) for node in no_ops if REREAD in name_of(node)]
+        state = self._backend.owner
+        holders = [operation(node) for node in self.nodes if holds_mark(state, node)]
         self.rereads_variables = bool(marks)
-        if marks:
+        if marks or holders:
             from ..gradients.races import require_no_race
 
-            require_no_race([*map(operation, self.nodes)], marks, {*self.fed})
+            require_no_race([*map(operation, self.nodes)], marks, holders, {*self.fed})
 
     @property
     def roots(self) -> list[Node]:

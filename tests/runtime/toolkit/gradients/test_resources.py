@@ -173,6 +173,33 @@ def test_a_run_in_which_a_write_races_a_gradient_is_refused(s, read, write, tmp_
         rt.save_model(tmp_path, rt.Session(s.graph), {"k": ({"x": x}, {"dx": both})})
 
 
+@pytest.mark.parametrize("depth", [1, 2])
+@pytest.mark.parametrize("read", READERS.values(), ids=READERS)
+def test_a_write_may_not_race_a_gradient_within_a_body(s, read, depth):
+    x, v = ops.placeholder(s, rt.float32, shape=[]), rt.Variable(s, 2.0)
+
+    def step(s, levels):
+        if levels:
+            return rt.cond(s, x > 0, lambda s: step(s, levels - 1), lambda s: x)
+        return rt.value_and_gradients(s, lambda s, x: read(s, x, v), [x])[1][0]
+
+    dx, session = step(s, depth), rt.Session(s.graph)
+    session.initialize()
+    with pytest.raises(rt.FailedPreconditionError, match="wait for the gradient"):
+        session.run([dx, v.assign(s, 10.0)], {x: 1})
+    late = v.assign(s.with_control_dependencies(dx), 10.0)
+    assert session.run([dx, late], {x: 1})[0] == 8
+
+
+def test_a_file_is_not_read_again_for_a_gradient(s):
+    def scaled(s):
+        return x * ops.string_to_number(s, ops.read_file(s, "factor"))
+
+    x = s.constant(1.0)
+    with pytest.raises(rt.UnimplementedError, match="ReadFile would not give the same"):
+        rt.gradients(s, rt.cond(s, x > 0, scaled, lambda s: x), [x])
+
+
 def test_a_branch_may_not_write_before_an_outer_loops_gradient(s):
     x, v = s.constant(1.0), rt.Variable(s, 2.0)
     y, session = cubed(s, x, v), rt.Session(s.graph)
