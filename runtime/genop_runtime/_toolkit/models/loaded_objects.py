@@ -21,7 +21,7 @@ from ..sessions.session import Session
 from ..support.lazy_mapping import LazyMapping
 from ..variables.mapping import Variables
 from .captures import Captures
-from .loading import restore
+from .loading import asset_checksums, restore
 from .resources import require_saved_state, table_contents, unsaved_tables
 from .saved_functions import SavedFunction
 
@@ -80,7 +80,8 @@ class LoadedObjects:
         arrays = {path: checkpoint[key] for key, path in self._variable_keys.items()}
         self.variables.update(arrays)
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, assets: Mapping[Path, int]) -> None:
+        """Write the model, if its assets still have the checksums that it loaded."""
         self._session.connection.live()
         if not self._objects.nodes:  # For TF2, see `_require_same_tables`.
             require_saved_state(self._session, self._meta_graph)
@@ -88,6 +89,7 @@ class LoadedObjects:
             file = path / self._source.file.name
             is_same_model = file.is_file() and file.read_bytes() == self._source.data
             self._write_graph(folder, is_same_model)
+            self._require_same_assets(assets)
             self._copy_extras(folder, path.resolve())
             self._write_state(folder / CHECKPOINT)
             self._require_same_tables(folder)
@@ -114,11 +116,15 @@ class LoadedObjects:
             single.meta_graphs.append(self._meta_graph)
             (folder / MODEL_FILES[0]).write_bytes(single.SerializeToString())
 
+    def _require_same_assets(self, assets: Mapping[Path, int]) -> None:
+        present = asset_checksums(self._meta_graph, self._source.file.parent)
+        if differences := assets.items() ^ present.items():
+            file, _ = min(differences)
+            fate = "is not the one that was loaded" if file in present else "is gone"
+            raise NotFoundError(f"cannot save the model: its asset {file} {fate}")
+
     def _copy_extras(self, folder: Path, target: Path) -> None:
         origin = self._source.file.parent
-        for asset in models.asset_defs(self._meta_graph):
-            if not (file := origin / "assets" / asset.filename).exists():
-                raise NotFoundError(f"cannot save the model: its asset {file} is gone")
         for extra in filter(Path.exists, map(origin.joinpath, EXTRAS)):
             if origin == target and extra.is_dir():
                 continue  # It stays as it is, like any folder that was there.

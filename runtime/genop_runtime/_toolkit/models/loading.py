@@ -7,7 +7,9 @@ from __future__ import annotations
 
 import os
 import re
+import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,6 +29,7 @@ from ..._binding.protos.graph_defs import (
 )
 from ..._binding.running.config import Config, checked_config
 from ..._binding.values.fields import ConfigProto
+from ..._binding.values.op_traits import FILE_READERS
 from ..._binding.values.wire import integer
 from ..checkpoints.checkpoint_files import literal_prefix
 from ..formats.file_kinds import CHECKPOINT
@@ -34,13 +37,16 @@ from ..formats.meta_graphs import asset_defs, init_ops, variable_defs
 from ..formats.object_graph import ObjectGraph
 from ..formats.object_nodes import ObjectNodes
 from ..sessions.session import Session
-from ..support.markers import MUST_COMPILE, UNTRAINABLE
+from ..support.markers import MUST_COMPILE, UNFOLDABLE, UNTRAINABLE
 from ..support.op_kinds import VARIABLES
 from .placement import ModelGraphState
 
 
 def import_graph(graph_def: protos.GraphDef, state: GraphState) -> Graph:
     drop_dangling_colocations(graph_def)
+    for node in all_nodes(graph_def):
+        if node.op in FILE_READERS:  # Or a file with a constant name is read once.
+            node.attr[UNFOLDABLE].list.SetInParent()
     add_graph_def(state, graph_def, ImportOptions("", {}, {}, (), (), ()))
     graph = Graph()
     graph._state = state
@@ -94,6 +100,16 @@ def restore(
 
 def asset_path(folder: Path, asset: protos.AssetFileDef) -> bytes:
     return os.fsencode(folder / "assets" / asset.filename)
+
+
+def asset_checksums(meta_graph: protos.MetaGraphDef, folder: Path) -> dict[Path, int]:
+    """Return a checksum of each file of the model's assets."""
+    checksums = {}
+    for asset in (folder / "assets" / x.filename for x in asset_defs(meta_graph)):
+        for path in filter(Path.is_file, (asset, *asset.rglob("*"))):
+            with suppress(PermissionError):
+                checksums[path] = zlib.crc32(path.read_bytes())
+    return checksums
 
 
 def _with_soft_placement(config: Config | bytes | None) -> Config | bytes:

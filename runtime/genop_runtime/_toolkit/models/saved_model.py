@@ -13,7 +13,7 @@ from ..._binding.values.host import Value
 from ..formats.meta_graphs import ModelSource, select_graph, signature_specs
 from ..formats.object_graph import ObjectGraph
 from ..formats.object_nodes import find_object_nodes
-from .loading import restore
+from .loading import asset_checksums, restore
 from .signatures import Signature, Signatures
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ class SavedModel(CWrapper):
         folder = source.file.parent.resolve()
         self._source = source._replace(file=folder / source.file.name)
         self._tags = list(meta_graph.meta_info_def.tags)
+        self._assets = asset_checksums(meta_graph, folder)
         objects = ObjectGraph(meta_graph)
         try:
             self._object_nodes = find_object_nodes(objects)
@@ -75,7 +76,7 @@ class SavedModel(CWrapper):
 
     def save(self, path: AnyPath) -> None:
         """Write the model with its current values, and without nodes added since."""
-        self._loaded_objects.save(as_path(path))
+        self._loaded_objects.save(as_path(path), self._assets)
 
     def close(self) -> None:
         """Cancel any calls in progress and release the model's state."""

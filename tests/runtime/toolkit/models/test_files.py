@@ -16,6 +16,26 @@ from tests.support import ROOT, compile_op, python
 GRAPHS = ["frozen.pb", "frozen.pbtxt", "meta.pbtxt", "checkpoint/tf1-7.meta"]
 
 
+@pytest.mark.wheel
+def test_a_loaded_graph_reads_a_file_anew(tmp_path, monkeypatch):
+    code = """
+        import tensorflow as tf
+        model = tf.Module()
+        model.f = tf.function(lambda: tf.strings.upper(tf.io.read_file("file")), [])
+        tf.saved_model.save(model, "model", {"f": model.f})
+        frozen = model.f.get_concrete_function().graph.as_graph_def()
+        tf.io.write_graph(frozen, ".", "frozen.pb", as_text=False)
+    """
+    python(code, cwd=tmp_path)
+    monkeypatch.chdir(tmp_path)
+    model = rt.load_saved_model(tmp_path / "model")
+    session = rt.Session(rt.load_graph(tmp_path / "frozen.pb"))
+    for text in b"A", b"B":
+        (tmp_path / "file").write_bytes(text.lower())
+        assert model.functions["f"]() == session.run("Identity:0") == text
+        assert model.signatures["f"]() == {"output_0": text}
+
+
 @pytest.mark.parametrize("name", GRAPHS)
 def test_a_graph_gives_what_tensorflow_gave(zoo, name):
     graph = rt.load_graph(zoo / name)

@@ -336,6 +336,19 @@ def test_saving_in_place_keeps_the_other_graphs_and_their_state(zoo, tmp_path):
     assert rt.read_checkpoint(folder)["w/Adam"] == [0.5]
 
 
+def test_a_model_is_not_saved_with_another_models_assets(zoo, tmp_path):
+    source = shutil.copytree(zoo / "text", tmp_path / "source")
+    model, asset = rt.load_saved_model(source), source / "assets" / "vocabulary.txt"
+    words = asset.read_bytes()
+    asset.write_bytes(words[::-1])
+    for target in source, tmp_path / "copy":
+        with pytest.raises(rt.NotFoundError, match="not the one that was loaded"):
+            model.save(target)
+    asset.write_bytes(words)
+    model.save(tmp_path / "copy")
+    assert (tmp_path / "copy" / "assets" / "vocabulary.txt").read_bytes() == words
+
+
 def test_a_refused_save_changes_nothing(zoo, tmp_path, s):
     source = shutil.copytree(zoo / "text", tmp_path / "source")
     model = rt.load_saved_model(source)
