@@ -89,6 +89,7 @@ plugins:
             docstring_options: {warn_missing_types: false}
             docstring_section_style: list
             filters: ["!^(_|around$|bodies$|live$)", "^__call__$"]
+            inherited_members: [run, devices]  # The plain Session's.
             members_order: source
             merge_init_into_class: true
             separate_signature: true

@@ -11,7 +11,6 @@ from ..._binding import Config, Graph, Tensor, protos
 from ..._binding.base.paths import AnyPath
 from ..._binding.c.tf_run import RunOptions
 from ..._binding.op_defs.attrs import as_list
-from ..._binding.running import session as plain
 from ..._binding.running.config import encode_config
 from ..._binding.running.steps import Feeds, Fetch, Fetches, checked_feeds, fetch_leaves
 from ..._binding.values.host import Value
@@ -20,15 +19,17 @@ from .connection import PatientConnection
 from .grappler import GrapplerSession
 from .interrupts import PreparedStep
 from .subgraphs import Subgraph
-from .typed_runs import TypedRuns
 
 if TYPE_CHECKING:  # Methods import these when they need them, to keep start-up short.
     from ..checkpoints.checkpoint import Checkpoint
     from ..variables.mapping import Variables
     from .partial_runs import PartialRun
+    from .typed_runs import TypedSession as PlainSession
+else:
+    from ..._binding.running.session import Session as PlainSession
 
 
-class Session(TypedRuns, plain.Session):
+class Session(PlainSession):
     """Runs a graph and holds its variables. Threads may share one.
 
     Args:
