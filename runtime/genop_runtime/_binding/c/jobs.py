@@ -8,10 +8,9 @@ import ctypes
 import sys
 import threading
 from collections.abc import Callable
-from functools import partial
 from queue import SimpleQueue
 from time import monotonic
-from typing import Generic, Self, TypeVar
+from typing import Generic, Self, TypeAlias, TypeVar
 
 from ..base.errors import DeadlineExceededError
 
@@ -20,7 +19,8 @@ Result = TypeVar("Result")
 _POLL_SECONDS = 0.05
 """A signal that reaches another thread does not wake the main one."""
 
-_idle_workers: "list[SimpleQueue[Callable[[], None]]]" = []
+_Inbox: TypeAlias = "SimpleQueue[Callable[[_Inbox], None]]"
+_idle_workers: list[_Inbox] = []
 unattended: set[int] = set()
 """The ids of servers and partial runs, which compute while no call waits for them."""
 
@@ -55,13 +55,8 @@ class Job(Generic[Result]):
 
     def start(self) -> Self:
         try:
-            inbox = _idle_workers.pop()
-        except IndexError:
-            inbox = SimpleQueue()
-            threading.Thread(target=_work, args=[inbox], daemon=True).start()
-        try:
             self.is_running = True
-            inbox.put(partial(self._run, inbox))
+            _hand_over(self._run)
         except BaseException:
             if vars(self).pop("_call", None):  # No worker took it, and now none can.
                 self.is_running = False
@@ -83,7 +78,7 @@ class Job(Generic[Result]):
             raise vars(self).pop("_error")
         return self._result
 
-    def _run(self, inbox: "SimpleQueue[Callable[[], None]]") -> None:
+    def _run(self, inbox: _Inbox) -> None:
         try:
             self._result = vars(self).pop("_call")()
         except BaseException as error:
@@ -93,9 +88,18 @@ class Job(Generic[Result]):
         self._ended.release()
 
 
-def _work(inbox: "SimpleQueue[Callable[[], None]]") -> None:
+def _hand_over(run: Callable[[_Inbox], None]) -> None:
+    try:  # No bytecode runs between the two, so an interrupt loses no worker.
+        next(map(SimpleQueue.put, iter(_idle_workers.pop, None), [run]))
+    except IndexError:
+        inbox: _Inbox = SimpleQueue()
+        inbox.put(run)
+        threading.Thread(target=_work, args=[inbox], daemon=True).start()
+
+
+def _work(inbox: _Inbox) -> None:
     while True:
-        inbox.get()()
+        inbox.get()(inbox)
 
 
 @atexit.register
