@@ -14,14 +14,14 @@ import sys
 from pathlib import Path
 
 import genop_runtime as rt
-from genop_runtime._binding.op_defs import registry
+from genop_runtime._binding.c import process
 
 _DUPLICATE = re.compile(r"Op with name ([\w>]+)")
 
 
 def read(paths: list[str]) -> dict[str, object]:
     try:
-        own_ops = registry.op_list()  # From here on, a duplicate op is fatal.
+        own_ops = process.op_list()  # From here on, a duplicate op is fatal.
         libraries: list[rt.OpLibrary] = []
         for path in paths:
             taken, library = _first_taken_op(path), rt.load_op_library(path)

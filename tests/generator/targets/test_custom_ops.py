@@ -95,6 +95,20 @@ def test_an_op_whose_name_is_taken_is_refused(zero_out, tmp_path):
     assert listed.split() == ["Mine", "mine", "ZeroOut", "zero_out"]
 
 
+def test_a_package_never_runs_another_librarys_kernel(zero_out, tmp_path):
+    other = tmp_path / "other.so"
+    other.write_bytes(zero_out.read_bytes() + b"another build")
+    for name, library in ("first", zero_out), ("second", other):
+        genop("generate", "--op-library", library, "--out", name, cwd=tmp_path)
+    code = """
+        import first, second, genop_runtime as rt
+        first.zero_out(rt.EagerScope(), [1])
+        second.zero_out(rt.EagerScope(), [1])
+    """
+    stderr = python(code, cwd=tmp_path, status=1).stderr
+    assert "zero_out.so took this op's name first" in stderr
+
+
 def test_every_library_of_tensorflow_text(tmp_path):
     flags = [part for path in TEXT_LIBRARIES for part in ("--op-library", path)]
     summary = genop("generate", *flags, "--out", "text_ops", cwd=tmp_path).stdout

@@ -4,10 +4,10 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..base.errors import Error, NotFoundError
+from ..base.errors import AlreadyExistsError, Error, NotFoundError
 from ..base.imports import import_on_first_use
 from ..c import process
-from .registry import load_op_library, tensorflow_version
+from .registry import library_of, load_op_library, tensorflow_version
 
 FORMAT = 2
 """The newest format of generated packages. All earlier ones are supported too."""
@@ -36,8 +36,9 @@ class Package:
 
     def link(self, op_type: str, library: str | None) -> bytes:
         """Load an op's library, if it has one, and return the serialized OpDef."""
-        if library:
-            load_op_library(self._folder / library)
+        if library and (own := load_op_library(self._folder / library)):
+            if (first := library_of(op_type) or own) is not own:
+                raise AlreadyExistsError(f"{first.path} took this op's name first")
         try:
             return process.op_def(op_type)
         except NotFoundError:

@@ -20,11 +20,6 @@ def tensorflow_version() -> str:
     return process.version()
 
 
-def op_list() -> bytes:
-    """Return every registered op, as a serialized OpList."""
-    return process.op_list()
-
-
 def op_def(op_type: str) -> protos.OpDef:
     """Return the OpDef message of a registered op."""
     try:
@@ -77,7 +72,7 @@ def load_op_library(path: str | os.PathLike[str]) -> OpLibrary:
     import hashlib
 
     # Loading by a second path would report no ops, and a copy breaks the kernels.
-    real_path = as_path(path).resolve()
+    real_path = Path(os.path.realpath(as_path(path)))
     try:
         with real_path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").digest()
@@ -102,10 +97,10 @@ def load_op_library(path: str | os.PathLike[str]) -> OpLibrary:
         return _by_digest[digest]
 
 
-def is_custom(op_type: str) -> bool:
-    """Whether `load_op_library` registered this op."""
+def library_of(op_type: str) -> OpLibrary | None:
+    """Return the library that registered this op, if `load_op_library` loaded it."""
     with _loading:
-        return any(op_type in library.op_types for library in _by_digest.values())
+        return next((x for x in _by_digest.values() if op_type in x.op_types), None)
 
 
 def _load_error(error: Error, path: object, version: str) -> Error:

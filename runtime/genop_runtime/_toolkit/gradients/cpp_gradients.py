@@ -2,7 +2,7 @@
 
 from ..._binding import Scope, Tensor
 from ..._binding.base.errors import NotFoundError
-from ..._binding.op_defs.registry import is_custom
+from ..._binding.op_defs.registry import library_of
 from ..c.tf_function import add_gradients
 from ..control_flow.function_bodies import BodyNode, FunctionBody
 from ..control_flow.inlining import Inliner
@@ -16,7 +16,7 @@ def cpp_gradient(scope: Scope, call: Call, *dys: Tensor | None) -> Gradients:
     no_rule = NotFoundError(
         f'the op has no rule: give it one with @rt.register_gradient("{call.type}")'
     )
-    if not is_custom(call.type):  # Built-in ones are wrong for some attrs and ranks.
+    if not library_of(call.type):  # Built-in ones are wrong for some attrs and ranks.
         raise no_rule
 
     def differentiate(body: BodyBackend) -> Gradients:

@@ -7,7 +7,7 @@ import pytest
 import genop_ops as ops
 import genop_runtime as rt
 from genop_runtime._binding import protos
-from genop_runtime._binding.op_defs import registry
+from genop_runtime._binding.c import process
 from genop_runtime._toolkit.gradients.registry import built_in_rules
 from tests.support import FIXTURES, compile_op, genop, python
 
@@ -22,7 +22,7 @@ FAMILIES = """
 
 @pytest.fixture(scope="module")
 def public():
-    op_defs = protos.parse("OpList", registry.op_list()).op
+    op_defs = protos.parse("OpList", process.op_list()).op
     return {op.name for op in op_defs if not op.name.startswith("_")}
 
 
