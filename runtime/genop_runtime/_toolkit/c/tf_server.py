@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from ..._binding.base.errors import PermissionDeniedError
 from ..._binding.c.api import lib, process, text
 from ..._binding.c.calls import checked
 
@@ -16,6 +17,8 @@ def start_server(server_def: bytes, prepare: Callable[[str], None]) -> str:
     server = checked(lib.TF_NewServer, server_def, len(server_def))
     try:
         prepare(target := text(lib.TF_ServerTarget(server)))
+    except PermissionDeniedError:
+        raise  # Once it has had a connection, deleting it aborts TensorFlow 2.15.
     except BaseException:
         lib.TF_DeleteServer(server)
         raise

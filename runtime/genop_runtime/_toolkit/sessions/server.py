@@ -112,6 +112,9 @@ def _confine_to_loopback(target: str) -> None:
             f"interface, give it the address 0.0.0.0:{port}"
         )
     if _has_outside_connection(port):
+        for each in _sockets_on(port):
+            with suppress(OSError):
+                each.shutdown(socket.SHUT_RDWR)
         raise PermissionDeniedError(
             f"another machine connected to port {port} before it could be confined"
         )
