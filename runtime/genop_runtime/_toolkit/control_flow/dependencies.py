@@ -22,14 +22,14 @@ def predecessors(op: Operation, fed: Collection[Tensor] = ()) -> list[Operation]
 
 def op_types(state: GraphState, node: Node) -> set[str]:
     """Return the op type of `node`, and those in the functions that it calls."""
-    called = _functions_of(state, node)
+    called = functions_of(state, node)
     inner = (_summary(function).op_types for function in called)
     return {type_of(node)}.union(*inner) - {function.name for function in called}
 
 
 def holds_mark(state: GraphState, node: Node) -> bool:
     """Whether a function that `node` calls has a gradient that rereads variables."""
-    return any(_summary(x).has_mark for x in _functions_of(state, node))
+    return any(_summary(x).has_mark for x in functions_of(state, node))
 
 
 def called_functions(state: GraphState, node: protos.NodeDef) -> set[GraphFunction]:
@@ -44,7 +44,8 @@ def _takes_functions(op_type: str) -> bool:
     return any("func" in attr.type for attr in op_def(op_type).attr)
 
 
-def _functions_of(state: GraphState, node: Node) -> set[GraphFunction]:
+def functions_of(state: GraphState, node: Node) -> set[GraphFunction]:
+    """Return the functions that `node` calls, at any depth."""
     op_type = type_of(node)
     has_library = state.traced or state.imported
     if not (has_library and (state.has_function(op_type) or _takes_functions(op_type))):

@@ -27,7 +27,7 @@ from math import inf, prod
 from sys import getsizeof
 from time import monotonic
 
-from ..._binding.base.errors import DeadlineExceededError, FailedPreconditionError
+from ..._binding.base.errors import DeadlineExceededError
 from ..._binding.c.jobs import Job, can_be_interrupted, needs_job, patiently
 from ..._binding.c.process import is_stateful
 from ..._binding.c.tf_run import RunOptions
@@ -35,15 +35,12 @@ from ..._binding.c.tf_session import CSession
 from ..._binding.values.host import Value
 from ..._binding.values.op_traits import may_wait
 from ..._binding.values.shapes import MAX_RANK
-from ..support.op_kinds import ASSERTIONS, CALL_DTYPE_ATTRS, READ_ONLY
+from ..support.op_kinds import ASSERTIONS, CALL_DTYPE_ATTRS, READ_ONLY, may_write
 from .connection import PatientConnection
 from .grappler import GrapplerSession
 from .subgraphs import Subgraph, has_fixed_size
 
 _IS_REPEATABLE = re.compile(r"VarHandleOp|HashTable|^Random").search
-_may_write = re.compile(r"Assign|Apply|Scatter|Table(Insert|Import|Remove)").search
-"""Whether an op may change a variable or a table."""
-_uses_variables = re.compile(r"Var|Table").search
 _QUICK_SECONDS = 0.05
 _ENDLESS_SECONDS = 10
 """How long to wait for an abandoned run that may never end."""
@@ -106,8 +103,7 @@ class PreparedStep:
             spent = monotonic() - start - _GRACE_SECONDS
             return options.timeout and float(options.timeout) - spent
 
-        if connection.unfinished and any(map(_uses_variables, self._step.op_types)):
-            self._wait_for_writes(*connection.unfinished, time_left())
+        connection.wait_for_writes(self._step.op_types, time_left())
         _abandoned.difference_update([x for x in [*_abandoned] if not x.is_running])
         if not self._has_its_nodes:
             connection.extend(time_left())
@@ -120,20 +116,6 @@ class PreparedStep:
         if is_bounded and monotonic() - start < _QUICK_SECONDS:
             self._quick_size = max(self._quick_size, 4 * size + 1024)
         return results
-
-    def _wait_for_writes(
-        self, earlier: Job[list[Value]], deadline: float, timeout: float | None
-    ) -> None:
-        patience = deadline - monotonic()
-        if earlier.wait(min(patience, inf if timeout is None else timeout)):
-            self._connection.unfinished = None
-        elif monotonic() < deadline:
-            raise DeadlineExceededError("an interrupted run has not ended yet")
-        elif any(map(_may_write, self._step.op_types)):
-            raise FailedPreconditionError(
-                "an interrupted run has not ended, and could overwrite what this one "
-                "writes: wait for it, or close the session"
-            )
 
     def _supervise(
         self,
@@ -164,7 +146,7 @@ class PreparedStep:
                 connection.watched = [job, cancel]
                 cancel.start()
                 job.wait(_GRACE_SECONDS)
-            if job.is_running and any(map(_may_write, self._step.op_types)):
+            if job.is_running and any(map(may_write, self._step.op_types)):
                 is_cancelled = watchdog or isinstance(error, DeadlineExceededError)
                 may_go_on = connection.is_remote or (
                     self._may_wait and not is_cancelled

@@ -43,6 +43,7 @@ class PartialRun(CWrapper):
             )
         self._graph = graph = step.graph
         self._owner, self._connection = owner, connection
+        self._op_types = step.op_types
         # TF_SessionPRun drops its targets, so a tensor that waits for each is fetched.
         self._completions = {op: _completion_tensor(op) for op in step.operations}
         self._pending = set(self._completions.values())
@@ -50,6 +51,7 @@ class PartialRun(CWrapper):
         whole = Step(graph, [*step.computed, *self._pending], step.fed)
         feeds, fetches = ([x.output for x in xs] for xs in (whole.fed, whole.computed))
         connection.extend()
+        connection.wait_for_writes(step.op_types)  # Ops without feeds start at once.
         handle = start_partial_run(connection.live(), feeds, fetches)
         self._options = RunOptions(partial=handle)
         unattended.add(id(self))
@@ -77,6 +79,7 @@ class PartialRun(CWrapper):
         if tensors or completions or feeds:
             step = Step(self._graph, [*tensors, *completions], request.fed)
             run = partial(step.runner(), session, [*feeds.values()], self._options)
+            self._connection.wait_for_writes(self._op_types)
             values = iter(patiently(run))
         self._unused, self._pending = unused, self._pending - completions
         if not (self._unused or self._pending):

@@ -10,7 +10,7 @@ from ..._binding.base.traversal import reachable
 from ..._binding.c.tf_graph import Node, name_of, type_of
 from ..._binding.running.steps import Step
 from ..._binding.values.op_traits import CONSTANTS, LOWERING_ATTRS
-from ..control_flow.dependencies import holds_mark, op_types
+from ..control_flow.dependencies import functions_of, holds_mark, op_types
 from ..support.markers import REREAD
 
 
@@ -75,9 +75,11 @@ class Subgraph(Step):
     @cached_property
     def is_sized_by_values(self) -> bool:
         """Whether its work may depend on the values in tensors, beyond their shapes."""
-        nodes = [*map(self._backend.operation, self.nodes)]
-        calls_functions = self.op_types > {node.type for node in nodes}
-        return calls_functions or any(map(_is_sized_by_values, nodes))
+        state, operation = self._backend.owner, self._backend.operation
+        return any(
+            functions_of(state, node) or _is_sized_by_values(operation(node))
+            for node in self.nodes
+        )
 
 
 def has_fixed_size(x: Tensor) -> bool:

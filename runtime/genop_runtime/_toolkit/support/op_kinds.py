@@ -1,5 +1,7 @@
 """Families of ops that the toolkit treats alike."""
 
+import re
+
 from ..._binding.values.op_traits import (
     BRANCHES,
     CALLS,
@@ -42,3 +44,8 @@ READ_ONLY = frozenset(
     }
 )
 """These count as stateful, but change nothing and can safely be repeated."""
+
+uses_variables = re.compile(r"Var|Table").search
+"""Whether an op is, or may use, a variable or a table."""
+may_write = re.compile(r"Assign|Apply|Scatter|Table(Insert|Import|Remove)").search
+"""Whether an op may change one."""

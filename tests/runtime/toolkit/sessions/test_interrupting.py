@@ -176,6 +176,31 @@ def test_no_abandoned_write_lands_on_a_later_one():
                 check_that_later_writes_win(first, is_timeout, pipe)
 
 
+@isolated
+def test_a_partial_run_waits_for_an_abandoned_write():
+    s = rt.Scope()
+    v = rt.Variable(s, 0)
+    session = rt.Session(s.graph, config=rt.Config(place_pruned_graph=False))
+    session.initialize()
+    with TemporaryDirectory() as folder:
+        os.mkfifo(pipe := Path(folder, "pipe"))
+        write = v.assign(s.with_control_dependencies(ops.write_file(s, pipe, "")), 1)
+        later, read = v.assign(s, 2), v.read(s)
+        interrupt(lambda: session.run(write))
+        threading.Timer(0.3, pipe.read_text).start()
+        session.partial_run([later]).run(later)
+        wait_for_workers()
+    assert session.run(read) == 2
+
+
+def in_a_branch_of_familiar_ops(s, n):
+    def total(s, n):
+        return ops.sum(s, ops.fill(s, [n, n], 1.0), [0, 1])
+
+    chosen = rt.cond(s, n > 0, lambda s: total(s, n), lambda s: 0.0)
+    return ops.identity(s, chosen) / total(s, s.constant(2))
+
+
 def in_a_function(s, x):
     body = rt.function(lambda s, x: ops.range(s, 0.0, x, 1.0), [rt.float32])
     return ops.partitioned_call(s, [x], [rt.float32], body)[0]
@@ -188,6 +213,7 @@ def in_a_function(s, x):
         (lambda s, n: ops.tile(s, [1.0], n), np.int32([2]), None, True),
         (lambda s, x: ops.range(s, 0.0, x, 1.0), np.float32(2), [], True),
         (in_a_function, np.float32(2), [], True),
+        (in_a_branch_of_familiar_ops, np.int32(2), [], True),
         (lambda s, x: ops.decode_raw(s, x, rt.uint8), np.array(b"a"), [], True),
         (lambda s, n: n * 2, np.int32([2]), [1], False),
         (lambda s, x: ops.sum(s, x @ x, 0), np.float32([[2]]), None, False),
