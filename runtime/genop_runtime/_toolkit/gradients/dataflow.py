@@ -75,7 +75,7 @@ class DataflowBody(FunctionBody):
                     f"the same result: compute it outside and pass it in, {BUILD_HINT}"
                 )
             handles += _handles(node, lambda body: body.reads)
-        return _resources(handles)
+        return body_resources(handles)
 
     @cached_property
     def reads(self) -> set[Resource]:
@@ -88,7 +88,7 @@ class DataflowBody(FunctionBody):
         inner = (body for node in writers for body in nested_bodies(node))
         named = {r for body in inner for r in body.writes if isinstance(r, bytes)}
         handles = (x for node in writers for x in _handles(node, lambda b: b.writes))
-        return named | _resources(handles)
+        return named | body_resources(handles)
 
     @cached_property
     def is_pure(self) -> bool:
@@ -111,7 +111,9 @@ class DataflowBody(FunctionBody):
             for node in self.nodes
             if node.type in READ_ONLY and "dtype" in node.attrs
         ]
-        return {i: d for x, d in reads for i in _resources([x]) if isinstance(i, int)}
+        return {
+            i: d for x, d in reads for i in body_resources([x]) if isinstance(i, int)
+        }
 
     @cached_property
     def var_indices(self) -> list[int]:
@@ -156,7 +158,7 @@ def _producers(values: Iterable[BodyTensor]) -> list[BodyNode]:
     return [value.node for value in values if value.node]
 
 
-def _resources(handles: Iterable[BodyTensor]) -> set[Resource]:
+def body_resources(handles: Iterable[BodyTensor]) -> set[Resource]:
     """Return the resources that these handles may refer to."""
 
     def sources(x: BodyTensor) -> list[BodyTensor]:

@@ -14,11 +14,15 @@ from ..._binding.base import dtypes
 from ..._binding.base.errors import FailedPreconditionError, UnimplementedError
 from ..._binding.base.traversal import reachable
 from ..._binding.core.graph import backend_of
+from ..._binding.values.op_traits import BRANCHES, CALLS, LOOPS
 from .. import ops
 from ..control_flow.dependencies import predecessors
+from ..control_flow.function import GraphFunction
+from ..control_flow.function_bodies import BodyNode, BodyTensor, FunctionBody
 from ..support.markers import REREAD
 from ..support.ordering import topological_order
 from .call import Call
+from .dataflow import body_inputs, body_resources
 from .forward_graph import NodeCall
 from .resources import UNKNOWN, resources, written_by
 
@@ -64,7 +68,8 @@ def require_no_race(
     for bit, (mark, reader) in enumerate(pairs):
         precedes[mark] |= 1 << bit
         follows[reader] |= 1 << bit
-        for handle in (x for x in reader.inputs if x.dtype is dtypes.resource):
+        handles = _reread_within(reader) if mark is reader else reader.inputs
+        for handle in (x for x in handles if x.dtype is dtypes.resource):
             for key in resources(handle):
                 reads[key] |= 1 << bit
                 reads[_ANY] |= 1 << bit
@@ -86,6 +91,46 @@ def require_no_race(
                         "reads again: make it wait for the gradient, with "
                         "with_control_dependencies, or run it apart"
                     )
+
+
+def _reread_within(op: Operation) -> list[Tensor]:
+    """Return the inputs that the gradients in a node's functions may read again."""
+    call = NodeCall(None, op, None)
+    arguments = FunctionBody(x.dtype for x in call.inputs).arguments
+    node = BodyNode(op.name, op.type, call.attrs, arguments, call.find_function)
+    return [call.inputs[x.index] for x in _reread_by(node)]
+
+
+def _reread_by(node: BodyNode) -> Sequence[BodyTensor]:
+    if _follows_mark(node):
+        return node.inputs
+    indices = {index for f in node.functions for index in _reread_arguments(f)}
+    if indices and node.type not in (*CALLS, *BRANCHES, *LOOPS):
+        return node.inputs  # Which argument an input becomes is not known.
+    return [body_inputs(node)[index] for index in indices]
+
+
+def _follows_mark(node: BodyNode) -> bool:
+    """Whether it waits for a mark, or is of an inlined call whose start does."""
+    return any(
+        REREAD in x.name or (x.name.endswith("/start") and _follows_mark(x))
+        for x in node.control_inputs
+        if isinstance(x, BodyNode)
+    )
+
+
+class _Reread(frozenset[int]):
+    """The indices of the arguments that a function's gradients read again."""
+
+
+def _reread_arguments(function: GraphFunction) -> _Reread:
+    if _Reread not in function.cache:
+        nodes = FunctionBody.of_function(function).nodes
+        used = (x for node in nodes for x in _reread_by(node))
+        found = body_resources(x for x in used if x.dtype is dtypes.resource)
+        function.cache[_Reread] = _Reread(x for x in found if isinstance(x, int))
+    indices: _Reread = function.cache[_Reread]
+    return indices
 
 
 def _written_through(op: Operation) -> set[Hashable]:

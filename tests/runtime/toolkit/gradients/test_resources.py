@@ -191,6 +191,23 @@ def test_a_write_may_not_race_a_gradient_within_a_body(s, read, depth):
     assert session.run([dx, late], {x: 1})[0] == 8
 
 
+@pytest.mark.parametrize("read", READERS.values(), ids=READERS)
+def test_bodies_may_share_a_variable_that_no_gradient_reads(s, read):
+    x, v, count = s.constant(1.0), rt.Variable(s, 2.0), rt.Variable(s, 0)
+
+    def step(s):
+        count.assign_add(s, 1)
+        [dx] = rt.value_and_gradients(s, lambda s, x: read(s, x, v), [x])[1]
+        count.assign_add(s, 1)
+        return dx
+
+    both, session = [rt.cond(s, x > 0, step, lambda s: x) for _ in "ab"], rt.Session(
+        s.graph
+    )
+    session.initialize()
+    assert session.run(both) == [8, 8]
+
+
 def test_a_file_is_not_read_again_for_a_gradient(s):
     def scaled(s):
         return x * ops.string_to_number(s, ops.read_file(s, "factor"))
