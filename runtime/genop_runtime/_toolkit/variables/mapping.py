@@ -26,10 +26,8 @@ class VariableValue(np.ndarray[Any, Any]):
     `+=` and the like give a new array, so that `variables[key] += 1` sets the variable.
     """
 
-    def __array_wrap__(
-        self, array: Value, _: Value = None, scalar: bool = False
-    ) -> Value:
-        return array[()] if scalar else np.asarray(array)
+    def __array_wrap__(self, array: Value, *_: Value) -> Value:
+        return np.asarray(array)[()]
 
     def __setitem__(self, index: Value, value: Value) -> None:
         if not self.flags.writeable:

@@ -2,7 +2,8 @@
 
 import copy
 from collections import defaultdict
-from typing import Generic, NoReturn, overload
+from collections.abc import Callable
+from typing import Any, Generic, NoReturn, overload
 
 from ..._binding import Graph, Operation, Scope, Shape
 from ..._binding.base.dtype import checked_dtype
@@ -135,9 +136,14 @@ class Variable(CWrapper, Generic[T]):
             return UnbuiltTensor(scope)
         return value
 
-    def __eq__(self, other: object) -> bool:
+    def __eq__(self, other: object) -> Any:
         """Whether both are one variable. A comparison with a value raises."""
-        return self is other if isinstance(other, Variable | None) else self.__array__()
+        if not isinstance(other, Variable | None):
+            self.__array__()
+        return _Verdict(self is other, self.__array__)
+
+    def __ne__(self, other: object) -> Any:
+        return _Verdict(not self.__eq__(other), self.__array__)
 
     __hash__ = object.__hash__
 
@@ -151,6 +157,19 @@ class Variable(CWrapper, Generic[T]):
 
     def __repr__(self) -> str:
         return f"<Variable {self.name!r} shape={self.shape} dtype={self.dtype}>"
+
+
+class _Verdict:
+    """The result of comparing two variables. It serves `if` and `in`, but no op."""
+
+    def __init__(self, is_true: bool, refuse: Callable[..., NoReturn]) -> None:
+        self._is_true, self.__array__ = is_true, refuse
+
+    def __bool__(self) -> bool:
+        return self._is_true
+
+    def __repr__(self) -> str:
+        return repr(self._is_true)
 
 
 def initializers(graph: Graph) -> list[list[Operation]]:

@@ -89,6 +89,11 @@ def test_a_variable_is_no_operand(scope):
     assert v == v and v != rt.Variable(scope, 1)
     with pytest.raises(rt.InvalidArgumentError, match=r"\.read\(scope\)"):
         x + v
+    other = rt.Variable(scope, 1)
+    assert v in [other, v] and v not in [other]
+    for verdict in v == other, v != other, v == v:
+        with pytest.raises(rt.ArgumentTypeError, match=r"\.read\(scope\)"):
+            ops.select_v2(scope, verdict, 1, 0)
     for compare in lambda: v == 1, lambda: x != v, lambda: bool(v):
         with pytest.raises(rt.ArgumentTypeError):
             compare()
