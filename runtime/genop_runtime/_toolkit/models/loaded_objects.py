@@ -117,11 +117,15 @@ class LoadedObjects:
             (folder / MODEL_FILES[0]).write_bytes(single.SerializeToString())
 
     def _require_same_assets(self, assets: Mapping[Path, int]) -> None:
-        present = asset_checksums(self._meta_graph, self._source.file.parent)
-        if differences := assets.items() ^ present.items():
-            file, _ = min(differences)
-            fate = "is not the one that was loaded" if file in present else "is gone"
-            raise NotFoundError(f"cannot save the model: its asset {file} {fate}")
+        origin, problem = self._source.file.parent, "cannot save the model: its asset"
+        for asset in models.asset_defs(self._meta_graph):
+            if not (file := origin / "assets" / asset.filename).exists():
+                raise NotFoundError(f"{problem} {file} is gone")
+        present = asset_checksums(self._meta_graph, origin)
+        if changed := dict(assets.items() ^ present.items()):
+            raise NotFoundError(
+                f"{problem} {min(changed)} is not the one that was loaded"
+            )
 
     def _copy_extras(self, folder: Path, target: Path) -> None:
         origin = self._source.file.parent

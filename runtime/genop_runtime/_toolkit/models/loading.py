@@ -104,11 +104,12 @@ def asset_path(folder: Path, asset: protos.AssetFileDef) -> bytes:
 
 def asset_checksums(meta_graph: protos.MetaGraphDef, folder: Path) -> dict[Path, int]:
     """Return a checksum of each file of the model's assets."""
-    checksums = {}
+    checksums: dict[Path, int] = {}
     for asset in (folder / "assets" / x.filename for x in asset_defs(meta_graph)):
         for path in filter(Path.is_file, (asset, *asset.rglob("*"))):
-            with suppress(PermissionError):
-                checksums[path] = zlib.crc32(path.read_bytes())
+            with suppress(PermissionError), path.open("rb") as file:
+                while chunk := file.read(2**20):
+                    checksums[path] = zlib.crc32(chunk, checksums.get(path, 0))
     return checksums
 
 

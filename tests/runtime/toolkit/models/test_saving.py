@@ -11,6 +11,7 @@ import pytest
 
 import genop_ops as ops
 import genop_runtime as rt
+from genop_runtime._binding import protos
 from tests.runtime.toolkit.models.replay import (
     MODELS,
     X,
@@ -139,7 +140,8 @@ BAD_NODES = {
 @pytest.mark.parametrize("add", BAD_NODES.values(), ids=BAD_NODES)
 def test_a_model_refuses_a_node_that_would_strand_it(zoo, tmp_path, add):
     model = rt.load_saved_model(zoo / "keras_exported")
-    s, bias = rt.Scope(model.graph), "sequential/dense_1/bias"
+    s = rt.Scope(model.graph)
+    bias = max(key for key, x in model.variables.specs.items() if x.shape == (2,))
     model.session.run(
         ops.assign_variable_op(s, model.variables.handles[bias], [7.0, 8])
     )
@@ -347,6 +349,19 @@ def test_a_model_is_not_saved_with_another_models_assets(zoo, tmp_path):
     asset.write_bytes(words)
     model.save(tmp_path / "copy")
     assert (tmp_path / "copy" / "assets" / "vocabulary.txt").read_bytes() == words
+
+
+def test_an_asset_that_was_never_there_is_missed_too(zoo, tmp_path):
+    source = shutil.copytree(zoo / "keras_exported", tmp_path / "source")
+    model = protos.parse("SavedModel", (source / "saved_model.pb").read_bytes())
+    meta_graph = model.meta_graphs[0]
+    asset = meta_graph.asset_file_def.add(filename="absent")
+    asset.tensor_info.name = "unused:0"
+    node = meta_graph.graph_def.node.add(name="unused", op="Placeholder")
+    node.attr["dtype"].type = rt.string.code
+    (source / "saved_model.pb").write_bytes(model.SerializeToString())
+    with pytest.raises(rt.NotFoundError, match="absent is gone"):
+        rt.load_saved_model(source).save(tmp_path / "copy")
 
 
 def test_a_refused_save_changes_nothing(zoo, tmp_path, s):
