@@ -115,5 +115,6 @@ def _places(
     if len(entries) == len(parts) and len(odd) == 1 and not places[odd[0]][0]:
         # All the others are in order, so this part goes by another name, which stays.
         name, text, _ = entries[odd[0]]
-        places[odd[0]] = parts[odd[0]].name, f"{name}: {text}" if name else text
+        if name != "name":  # That is the node's name, which every wrapper takes.
+            places[odd[0]] = parts[odd[0]].name, f"{name}: {text}" if name else text
     return places

@@ -88,12 +88,28 @@ def _table(rows: Sequence[Sequence[str]], formulas: Sequence[Formula]) -> str:
 
 def _items(block: Block, formulas: Sequence[Formula]) -> Iterator[str]:
     outer: list[int] = []  # The indents of the items that hold this one.
+    is_counted = _counts_up(block)
     for indent, (mark, text) in block.indented_items:
         outer = [each for each in outer if each < indent]
-        if not _NUMBER.fullmatch(mark):  # Markdown has no marks such as `(a)`.
+        if not (
+            is_counted and _NUMBER.fullmatch(mark)
+        ):  # Markdown has no `(a)` either.
             mark, text = "-", text if len(mark) == 1 else f"{mark} {text}"
         yield f"{'    ' * len(outer)}{mark} {inline(text, formulas)}"
         outer.append(indent)
+
+
+def _counts_up(block: Block) -> bool:
+    """Whether a renderer, which counts the items, would show a list's own numbers."""
+    last: dict[int, int] = {}
+    for indent, (mark, _) in block.indented_items:
+        last = {each: number for each, number in last.items() if each <= indent}
+        if _NUMBER.fullmatch(mark):
+            number, previous = int(mark[:-1]), last.get(indent)
+            if previous not in (None, number - 1) and not previous == number == 1:
+                return False
+            last[indent] = number
+    return True
 
 
 def _lines(block: Block) -> list[str]:

@@ -113,6 +113,8 @@ def bullets(*items):
         ("````\n```\nArgs:\n  a: b\n````", code("```\nArgs:\n  a: b")),
         ("* a\n  - b\n* c", bullets("a\n" + bullets("b"), "c")),
         ("3) a\n4) b", '<ol start="3"><li>a</li><li>b</li></ol>'),
+        ("1. a\n2. b\n4. c", bullets("1. a", "2. b", "4. c")),
+        ("1. a\n1. b", "<ol><li>a</li><li>b</li></ol>"),
         ("(a) one\n(b) two", bullets("(a) one", "(b) two")),
         ("* One.\n\n    Two.", bullets("One.") + "<p>Two.</p>"),
         (
@@ -194,7 +196,7 @@ def test_an_entry_without_a_free_row_stays_in_the_description(page):
 def test_a_misnamed_entry_moves_only_if_the_others_show_its_place(page):
     rows = descriptions(page("Args:\n  a: One.\n  c: Two.\n  k: Three."))
     assert rows["b"] == "c: Two."
-    for names in "cak", "acd", "ac":
+    for names in "cak", "acd", "ac", ["a", "name", "k"]:
         text = "Args:" + "".join(f"\n  {name}: Text." for name in names)
         assert descriptions(page(text))["b"] == ""
 
