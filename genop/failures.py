@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
+from errno import ELOOP
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,8 @@ def explained() -> Iterator[None]:
 
         if isinstance(error, Error):
             raise GenopError(str(error)) from None
+        if isinstance(cause := error.__context__, OSError) and cause.errno == ELOOP:
+            raise GenopError(_describe(cause)) from None  # `Path.resolve` wraps it.
         raise
 
 

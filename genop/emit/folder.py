@@ -31,6 +31,12 @@ class OutputFolder:
     def check_owner(self, target: str, names: Set[str]) -> None:
         """Raise if these files would take the place of another target's output."""
         old = self.manifest
+        is_lost = not old.files and self.is_generated("_package.py")  # Its manifest.
+        if is_lost and "_package.py" not in names:
+            raise GenopError(
+                f"{self.path} holds a generated package, which {target!r} would "
+                "replace: choose another --out, or delete that output first"
+            )
         is_other = old.target not in ("", target) and old.files.keys() != names
         if is_other and any(map(self.is_generated, old.files)):
             raise GenopError(

@@ -38,6 +38,14 @@ def test_an_error_of_the_system_is_one_line(cli, script, message):
     assert run("sh", "-c", script, cwd=None, env=env, status=2).stderr == message
 
 
+@pytest.mark.parametrize("flag", ["--out", "--depfile", "--op-library", "--templates"])
+def test_a_loop_of_links_is_one_line(cli, tmp_path, flag):
+    (tmp_path / "loop").symlink_to("loop")
+    flags = ("--ops", "ops.pbtxt") * (flag != "--op-library")
+    [line] = cli("generate", *flags, flag, "loop", status=2).stderr.splitlines()
+    assert "loop" in line
+
+
 def test_a_closed_pipe_is_no_finding(cli):
     reading, writing = os.pipe()
     os.close(reading)

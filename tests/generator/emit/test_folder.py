@@ -248,6 +248,9 @@ def test_runs_at_once(pkg):
 
 def test_a_lost_manifest_loses_nothing_else(generate, pkg):
     (pkg / "_manifest.json").unlink()
+    before = snapshot(pkg)
+    assert "would replace" in generate("--target", "markdown", status=2).stderr
+    assert snapshot(pkg) == before
     generate()
     assert not (pkg / "_i.py").exists() and (pkg / "_copy.py").exists()
 
