@@ -22,8 +22,7 @@ from ..workers import core_count
 
 _SHOWN = 2000  # Characters of a failed command's output.
 _SPACE = b" \t\r\n"
-_DIFF_MARKS = [rb"@@ -\d+(,\d+)? \+\d+(,\d+)? @@"], [rb"(?m)^-", rb"(?m)^\+"]
-"""A diff has a hunk's header, or else both removed and added lines."""
+_HUNK = re.compile(rb"@@ -\d+(,\d+)? \+\d+(,\d+)? @@")
 
 
 def format_matching(
@@ -99,9 +98,9 @@ def _fault(name: str, before: bytes, after: bytes, unread: bytes) -> str | None:
         return "printed nothing"
     if unread:
         return "did not read its input"
-    if any(all(_gained(mark, before, after) for mark in x) for x in _DIFF_MARKS):
+    if _is_diff(before, after):
         return "printed a diff"
-    if _gained(b"\x1b", before, after):
+    if b"\x1b" in after and b"\x1b" not in before:
         return "printed a report in colour"
     if 2 * len(after.translate(None, _SPACE)) < len(before.translate(None, _SPACE)):
         return "printed less than half of the file"
@@ -110,8 +109,13 @@ def _fault(name: str, before: bytes, after: bytes, unread: bytes) -> str | None:
     return None
 
 
-def _gained(pattern: bytes, before: bytes, after: bytes) -> bool:
-    return bool(re.search(pattern, after) and not re.search(pattern, before))
+def _is_diff(before: bytes, after: bytes) -> bool:
+    """Whether it has a hunk's header, or else removes an old line and adds one."""
+    old = {*before.splitlines()}
+    new = {*after.splitlines()} - old
+    removes = any(line[:1] == b"-" and line[1:] in old for line in new)
+    adds = any(line[:1] == b"+" for line in new)
+    return (removes and adds) or bool(_HUNK.search(after) and not _HUNK.search(before))
 
 
 def _is_python(source: bytes) -> bool:

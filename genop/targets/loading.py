@@ -5,6 +5,7 @@ import runpy
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import product
 from pathlib import Path
 
 from .. import depfile
@@ -89,10 +90,11 @@ def _importing_from(folder: Path) -> Iterator[None]:
         yield
     finally:
         imported = {name: _sources(name) for name in sys.modules.keys() - modules}
+        roots = {folder, *(Path(each) for each in sys.path if each not in path)}
         sys.path[:], sys.dont_write_bytecode = path, writes_none
         for name, sources in imported.items():
-            top = folder / name.partition(".")[0]
-            for source in sources:
+            tops = (root / name.partition(".")[0] for root in roots)
+            for source, top in product(sources, tops):
                 if source == top.with_suffix(".py") or source.is_relative_to(top):
                     depfile.record(*filter(Path.is_file, [source]))
                     sys.modules.pop(name, None)

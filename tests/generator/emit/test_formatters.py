@@ -90,6 +90,14 @@ def test_a_report_is_not_taken_for_the_module(generate, tmp_path, command, messa
     assert not (tmp_path / "pkg").exists()
 
 
+def test_signs_that_move_to_the_margin_are_no_diff(generate, tmp_path):
+    (extra := tmp_path / "objc" / "extra").mkdir(parents=True)
+    (extra / "a.m.jinja").write_text("  + (id)shared;\n  - (id)run;\n")
+    flags = "--target", "templates", "--templates", "objc", "--out", "-"
+    printed = generate(*flags, "--formatter", "*.m=sed 's/^ *//'").stdout
+    assert printed == "+ (id)shared;\n- (id)run;\n"
+
+
 def test_a_command_may_open_stdin_by_name(generate):
     generate(*MARKDOWN, "--formatter", "*.md=cat /dev/stdin")
     generate(*MARKDOWN, "--check")

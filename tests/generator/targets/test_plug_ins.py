@@ -96,11 +96,23 @@ def test_each_plug_in_imports_its_own_neighbours(cli, plug_in, tmp_path, monkeyp
     assert "output of '../../one/target.py'" in swapped
 
 
+IMPORTS = "from lib import naming", "sys.path.append(LIB); import naming"
+
+
+@pytest.mark.parametrize("how", IMPORTS)
 @pytest.mark.parametrize("is_late", [False, True])
 @pytest.mark.parametrize("package", ["lib/__init__.py", "lib/README"])
-def test_each_plug_in_has_its_own_neighbours(cli, plug_in, tmp_path, package, is_late):
-    early = "" if is_late else "from lib import naming\n"
-    code = early + "def view(_):\n    from lib import naming\n    return vars(naming)"
+def test_each_plug_in_has_its_own_neighbours(
+    cli, plug_in, tmp_path, package, is_late, how
+):
+    code = f"""
+        import sys
+        LIB = str(Path(__file__).with_name("lib"))
+        {"" if is_late else how}
+        def view(_):
+            {how}
+            return vars(naming)
+    """
     settings = "[tool.genop]\nops = 'ops.pbtxt'\n"
     for name in "java", "kotlin":
         files = {"lib/naming.py": f"word = {name!r}", "extra/a.jinja": "{{ word }}"}
