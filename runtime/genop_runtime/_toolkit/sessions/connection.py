@@ -25,7 +25,7 @@ class PatientConnection(Connection):
         self.unfinished: tuple[Job[Any], float] | None = None
         """An abandoned call that writes, and until when later runs wait for it."""
         self.watched: Sequence[Job[Any]] = ()
-        """The calls that have used the watchdog since it was last known to be idle."""
+        """The watchdog's last run and any call that cancels it, unless it succeeded."""
 
     def devices(self) -> list[Device]:
         devices = self.live().devices

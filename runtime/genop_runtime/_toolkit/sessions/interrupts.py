@@ -131,9 +131,13 @@ class PreparedStep:
             metadata, inline = options.metadata, not self._may_wait
             options = RunOptions(options.timeout, inline=inline, traced=bool(metadata))
             options.metadata = metadata
-        if not can_be_interrupted() or any(x.is_running for x in connection.watched):
-            watchdog = None  # It serves one run at a time.
+        # It serves one run at a time.
+        if not can_be_interrupted() or any(
+            x.is_running for x in connection.watched[:1]
+        ):
+            watchdog = None
         if watchdog and connection.watched:
+            connection.watched[-1].wait(time_left())  # Its cancelling may return later.
             patiently(partial(watchdog.reset, session), time_left())
         job = Job(partial(watchdog.run if watchdog else run, session, values, options))
         try:

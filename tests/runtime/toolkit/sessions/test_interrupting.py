@@ -19,6 +19,7 @@ import genop_ops as ops
 import genop_runtime as rt
 from genop_runtime._binding.c import jobs
 from genop_runtime._toolkit.sessions import interrupts
+from genop_runtime._toolkit.sessions.watchdog import Watchdog
 from tests.support import isolated
 
 CONFIGS = (
@@ -58,6 +59,21 @@ def test_an_interrupted_wait_takes_no_item():
                 session.run(put)
                 assert take() == 5
                 interrupt(take)
+
+
+@isolated
+def test_a_slow_cancellation_leaves_the_next_run_cancellable():
+    cancel = Watchdog.cancel
+    Watchdog.cancel = lambda *given: (cancel(*given), threading.Event().wait(0.1))
+    s = rt.Scope()
+    queue = ops.fifo_queue_v2(s, [rt.int32])
+    put, size = ops.queue_enqueue_v2(s, queue, [5]), ops.queue_size_v2(s, queue)
+    get = ops.queue_dequeue_v2(s, queue, [rt.int32])
+    with rt.Session(s.graph) as session:
+        for _ in range(2):
+            interrupt(lambda: session.run(get))
+        session.run(put)
+        assert session.run(size) == 1
 
 
 @isolated
