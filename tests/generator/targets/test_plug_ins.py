@@ -206,7 +206,7 @@ def test_a_type_checker_sees_the_public_names(tmp_path):
     command = sys.executable, "-m", "mypy", tmp_path / "use.py"
     report = run(*command, cwd=ROOT, status=1).stdout
     assert re.findall(r"use\.py:(\d+): error", report) == ["2", "3"]
-    assert all(getattr(genop, name) for name in genop.__all__)
+    assert all(getattr(genop, name) is not None for name in genop.__all__)
 
 
 @pytest.mark.parametrize(

@@ -88,6 +88,8 @@ def has_fixed_size(x: Tensor) -> bool:
 
 
 def _is_sized_by_values(node: Operation) -> bool:
+    if node.type.startswith(("Save", "WriteFile")):  # A file may be slow, or a pipe.
+        return True
     if all(map(has_fixed_size, node.outputs)):
         return False
     varying = {x.dtype for x in node.inputs if x.op.type not in CONSTANTS}

@@ -162,14 +162,20 @@ def after_a_dequeue(s):
     return ops.queue_dequeue_v2(after, queue, [rt.int32])[0]
 
 
+def warm_up(session, write, pipe):
+    """Run a step to its end, so that the next run soon gets as far as the pipe."""
+    (reader := threading.Thread(target=pipe.read_text)).start()
+    session.run(write)
+    reader.join()
+
+
 def check_that_later_writes_win(first, is_timeout, pipe):
     s = rt.Scope()
     v, session = rt.Variable(s, 0), rt.Session(s.graph)
     session.initialize()
     blocked = ops.write_file(s.with_control_dependencies(first(s)), pipe, "")
     write, later = v.assign(s.with_control_dependencies(blocked), 1), v.assign(s, 2)
-    threading.Thread(target=pipe.read_text).start()
-    session.run(write)  # So that the next run soon gets as far as the pipe.
+    warm_up(session, write, pipe)
     if is_timeout:
         with pytest.raises(rt.DeadlineExceededError):
             session.run(write, timeout=0.3)
@@ -200,8 +206,11 @@ def test_a_partial_run_waits_for_an_abandoned_write():
     session.initialize()
     with TemporaryDirectory() as folder:
         os.mkfifo(pipe := Path(folder, "pipe"))
-        write = v.assign(s.with_control_dependencies(ops.write_file(s, pipe, "")), 1)
+        after = s.with_control_dependencies(after_a_dequeue(s))
+        blocked = ops.write_file(after, pipe, "")
+        write = v.assign(s.with_control_dependencies(blocked), 1)
         later, read = v.assign(s, 2), v.read(s)
+        warm_up(session, write, pipe)
         interrupt(lambda: session.run(write))
         threading.Timer(0.3, pipe.read_text).start()
         session.partial_run([later]).run(later)
@@ -231,6 +240,7 @@ def in_a_function(s, x):
         (in_a_function, np.float32(2), [], True),
         (in_a_branch_of_familiar_ops, np.int32(2), [], True),
         (lambda s, x: ops.decode_raw(s, x, rt.uint8), np.array(b"a"), [], True),
+        (lambda s, x: ops.write_file(s, os.devnull, x), np.array(b"a"), [], True),
         (lambda s, n: n * 2, np.int32([2]), [1], False),
         (lambda s, x: ops.sum(s, x @ x, 0), np.float32([[2]]), None, False),
     ],
