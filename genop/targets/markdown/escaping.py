@@ -91,9 +91,8 @@ def _items(block: Block, formulas: Sequence[Formula]) -> Iterator[str]:
     is_counted = _counts_up(block)
     for indent, (mark, text) in block.indented_items:
         outer = [each for each in outer if each < indent]
-        if not (
-            is_counted and _NUMBER.fullmatch(mark)
-        ):  # Markdown has no `(a)` either.
+        # Markdown has no marks such as `(a)`, and no numbers that skip.
+        if not (is_counted and _NUMBER.fullmatch(mark)):
             mark, text = "-", text if len(mark) == 1 else f"{mark} {text}"
         yield f"{'    ' * len(outer)}{mark} {inline(text, formulas)}"
         outer.append(indent)

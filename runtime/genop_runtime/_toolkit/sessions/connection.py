@@ -48,9 +48,8 @@ class PatientConnection(Connection):
         if not ((unfinished := self.unfinished) and any(map(uses_variables, op_types))):
             return
         earlier, deadline = unfinished
-        if earlier.wait(
-            min(deadline - monotonic(), inf if timeout is None else timeout)
-        ):
+        seconds = min(deadline - monotonic(), inf if timeout is None else timeout)
+        if earlier.wait(seconds):
             self.unfinished = None
         elif monotonic() < deadline:
             raise DeadlineExceededError("an interrupted run has not ended yet")

@@ -131,11 +131,9 @@ class PreparedStep:
             metadata, inline = options.metadata, not self._may_wait
             options = RunOptions(options.timeout, inline=inline, traced=bool(metadata))
             options.metadata = metadata
-        # It serves one run at a time.
-        if not can_be_interrupted() or any(
-            x.is_running for x in connection.watched[:1]
-        ):
-            watchdog = None
+        is_busy = any(x.is_running for x in connection.watched[:1])
+        if is_busy or not can_be_interrupted():
+            watchdog = None  # It serves one run at a time.
         if watchdog and connection.watched:
             connection.watched[-1].wait(time_left())  # Its cancelling may return later.
             patiently(partial(watchdog.reset, session), time_left())

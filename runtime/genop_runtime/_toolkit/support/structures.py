@@ -38,7 +38,7 @@ def flatten_dicts(items: Iterable[object]) -> list[Value]:
     for item in items:
         if isinstance(item, Mapping):
             leaves += flatten_dicts(item[key] for key in _sorted_keys(item))
-        elif len({x.dtype for x in flatten(item) if isinstance(x, Tensor)}) > 1:
+        elif isinstance(item, list | tuple) and _mixes_dtypes(item):
             raise ArgumentTypeError(
                 "a list or tuple within the values becomes one tensor, so it needs "
                 "one dtype: use a dict"
@@ -46,6 +46,10 @@ def flatten_dicts(items: Iterable[object]) -> list[Value]:
         else:
             leaves.append(item)
     return leaves
+
+
+def _mixes_dtypes(nest: object) -> bool:
+    return len({x.dtype for x in flatten(nest) if isinstance(x, Tensor)}) > 1
 
 
 def _sorted_keys(item: Mapping[Value, object]) -> list[object]:
